@@ -1,0 +1,36 @@
+# shellcheck shell=bash
+# Provides PostgreSQL servers of the versions that CI covers.  Sourced by .ci/run.
+
+CONDA_ROOT=${CONDA_ROOT:-/var/tmp/snowflake-ci}
+
+# conda_prefix NAME PACKAGE: installs from conda-forge, and prints where.
+conda_prefix() {
+	local prefix=$CONDA_ROOT/$1
+	if [[ ! -e $prefix/.complete ]]; then
+		if ! command -v micromamba >/dev/null; then
+			echo "apt has no $2, and micromamba is not installed." >&2
+			return 1
+		fi
+		rm -rf "$prefix"
+		micromamba create -q -y -p "$prefix" -c conda-forge "$2" >&2 || return
+		touch "$prefix/.complete"
+	fi
+	echo "$prefix"
+}
+
+# server VERSION: prints its pg_config.  apt's server if it has one, else conda's.
+server() {
+	local prefix
+	if apt-cache show "postgresql-server-dev-$1" 2>/dev/null | grep -q '^Package:'; then
+		install_packages "postgresql-$1" "postgresql-server-dev-$1" libkrb5-dev
+		echo "/usr/lib/postgresql/$1/bin/pg_config"
+		return
+	fi
+	prefix=$(conda_prefix "pg$1" "postgresql=$1") || return
+
+	# conda's PGXS describes the machine that built it, not this one.
+	sed -i -e 's/^CC = .*/CC = gcc/' -e 's/^with_llvm\s*=.*/with_llvm = no/' \
+		-e 's/ -Wmissing-variable-declarations//' "$prefix/lib/pgxs/src/Makefile.global"
+	echo '#include <locale.h>' >"$prefix/include/xlocale.h"
+	echo "$prefix/bin/pg_config"
+}

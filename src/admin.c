@@ -1,0 +1,125 @@
+/*
+ * admin.c
+ *		The SQL functions that move the marks by hand.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "access/xlog.h"
+#include "catalog/pg_authid.h"
+#include "miscadmin.h"
+#include "tcop/utility.h"
+#include "utils/acl.h"
+
+#include "clock.h"
+#include "cursor_table.h"
+#include "database_mark.h"
+#include "gate.h"
+#include "layout_type.h"
+#include "mark_file.h"
+#include "settings.h"
+#include "shared.h"
+
+PG_FUNCTION_INFO_V1(snowflake_advance);
+PG_FUNCTION_INFO_V1(snowflake_reset_mark);
+
+static int64 reset_marks(int64 *mark);
+
+Datum
+snowflake_advance(PG_FUNCTION_ARGS)
+{
+	const Layout *layout = PG_GETARG_LAYOUT(1);
+	int64 id = layout_check_id(layout, PG_GETARG_INT64(0));
+	int64 time = layout_time(layout, id);
+	int64 lead = time - clock_now();
+	const ClockPolicy *policy = &settings.clock;
+
+	shared_require();
+	if (!has_privs_of_role(GetUserId(), ROLE_PG_DATABASE_OWNER))
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("permission denied to advance snowflake ids past %lld",
+					   (long long) id),
+				errhint("Run it as the database's owner."));
+	PreventCommandIfReadOnly("snowflake_advance()");
+
+	if (lead >= settings_leap_limit() || time >= TIME_END)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("id %lld is ahead of the clock by more than snowflake.max_leap",
+					   (long long) id),
+				errdetail("In layout \"%s\" its time is %s.",
+						  layout_to_text(layout), time_to_text(time)),
+				errhint("Pass the layout that the id was made with, and check the clock."));
+
+	database_mark_advance(time + 1);
+
+	if (policy->max_drift >= 0 && lead - policy->max_drift > policy->max_wait)
+		ereport(WARNING,
+				errmsg("new ids in this database are refused until the clock nears %s",
+					   time_to_text(time)),
+				errhint("Correct the clock, or raise snowflake.max_drift."));
+	PG_RETURN_VOID();
+}
+
+Datum
+snowflake_reset_mark(PG_FUNCTION_ARGS)
+{
+	int64 mark;
+	int64 old;
+
+	shared_require();
+	if (!RecoveryInProgress())
+	{
+		PreventCommandIfReadOnly("snowflake_reset_mark()");
+		GetTopTransactionId();
+	}
+
+	old = reset_marks(&mark);
+
+	if (old > mark)
+		ereport(LOG,
+				errmsg("snowflake mark was reset, giving up the span from %s to %s",
+					   time_to_text(mark), time_to_text(old)),
+				errdetail("Ids that were issued with times in that span may be issued again."));
+	else
+		ereport(LOG,
+				errmsg("snowflake mark was reset, accepting the clock and giving up no known span"));
+
+	if (old == 0)
+		PG_RETURN_NULL();
+	PG_RETURN_TIMESTAMPTZ(time_to_timestamp(old));
+}
+
+/*
+ * Lower everything to a new mark, and return the highest of the old ones.
+ * It is one step, or running sessions would raise each part from the others.
+ */
+static int64
+reset_marks(int64 *mark)
+{
+	const ClockPolicy *policy = &settings.clock;
+	MarkPage page;
+	int64 old_file;
+	int64 old_database;
+
+	mark_page_open(&page, true, false);
+	mark_file_lock();
+	gate_close();
+
+	/*
+	 * Every id handed out so far read the clock before we do now, so this is
+	 * past all that a correct clock allowed.  With no limit on the drift there
+	 * is no such bound, and the reserve stands in.
+	 */
+	*mark = clock_now() + 1 +
+			(policy->max_drift >= 0 ? policy->max_drift : policy->reserve);
+
+	/* The file comes first, since it alone can fail. */
+	old_file = mark_file_lower(*mark);
+	cursor_table_lower(*mark);
+	old_database = database_mark_lower(&page, *mark);
+
+	gate_unlock();
+	mark_file_unlock();
+	mark_page_close(&page);
+	return Max(old_file, old_database);
+}

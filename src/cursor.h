@@ -1,0 +1,110 @@
+/*
+ * cursor.h
+ *		Given the cursor, the clock and the limits: issue, wait or refuse.
+ *
+ * Pure, and inline because it is the hot path.  A cursor holds the last
+ * position issued, as tick << sequence_bits | sequence.  Its ticks count from
+ * 1970, so layouts that differ only in their epoch can share one.
+ */
+#ifndef SNOWFLAKE_CURSOR_H
+#define SNOWFLAKE_CURSOR_H
+
+#include "layout.h"
+
+/* The settings of these names, in ms. */
+typedef struct ClockPolicy
+{
+	int max_drift; /* -1: no limit */
+	int max_wait;
+	int reserve;
+} ClockPolicy;
+
+typedef enum Verdict
+{
+	STEP_ISSUE,
+	STEP_WAIT,
+	STEP_CLOCK_BEHIND,
+	STEP_BEFORE_EPOCH,
+	STEP_EXPIRED
+} Verdict;
+
+typedef struct Step
+{
+	Verdict verdict;
+	uint64 position; /* the cursor's next value */
+	int64 time;		 /* when that position's tick starts */
+	int64 wait;		 /* ms until that time is within the drift */
+} Step;
+
+/* The first tick that starts at or after a time. */
+static inline int64
+cursor_tick_from(const Layout *layout, int64 time)
+{
+	return layout_ticks(layout, time + layout->tick - 1);
+}
+
+/*
+ * Decide on the position after "cursor".  No position is taken whose tick
+ * starts before "floor".  "waited" is how long the caller has slept for this
+ * same position.  "now" and "floor" lie between 0 and TIME_END.
+ */
+static pg_attribute_always_inline Step
+cursor_step(const Layout *layout, const ClockPolicy *policy, uint64 cursor,
+			int64 now, int64 floor, int64 waited)
+{
+	int bits = layout->sequence_bits;
+	int64 floor_tick = cursor_tick_from(layout, floor);
+	int64 first_tick = Max(layout_ticks(layout, now), floor_tick);
+	int64 tick = (int64) ((cursor + 1) >> bits);
+	int64 epoch_tick = layout_ticks(layout, layout->epoch);
+	Step step = {STEP_ISSUE, cursor + 1, 0, 0};
+
+	if (tick < first_tick)
+	{
+		tick = first_tick;
+		step.position = (uint64) tick << bits;
+	}
+	step.time = tick * layout->tick;
+
+	if (unlikely(step.time - now > policy->max_drift) &&
+		policy->max_drift >= 0)
+	{
+		/*
+		 * A healthy clock makes us wait for one tick when the sequence is
+		 * used up, and for one reserve more when we start from a mark.  It
+		 * gets twice that to arrive, since NTP may be slowing it down.
+		 */
+		int64 healthy =
+			layout->tick + (tick == floor_tick ? policy->reserve : 0);
+
+		step.wait = step.time - now - policy->max_drift;
+		if (now < layout->epoch)
+			step.verdict = STEP_BEFORE_EPOCH;
+		else if (now >= layout_end(layout))
+			step.verdict = STEP_EXPIRED;
+		else if (step.wait > Max(policy->max_wait, healthy) ||
+				 waited > Max(policy->max_wait, 2 * healthy))
+			step.verdict = STEP_CLOCK_BEHIND;
+		else
+			step.verdict = STEP_WAIT;
+	}
+	else if (unlikely(tick < epoch_tick))
+		step.verdict = STEP_BEFORE_EPOCH;
+	else if (unlikely((tick - epoch_tick) >> layout->time_bits != 0 ||
+					  (tick + 1) >> (64 - bits) != 0 || step.time >= TIME_END))
+		step.verdict = STEP_EXPIRED; /* no room in id, cursor or mark */
+	return step;
+}
+
+/* The id for a position that cursor_step() said to issue. */
+static inline int64
+cursor_id(const Layout *layout, uint64 position, int shard)
+{
+	int64 tick = (int64) (position >> layout->sequence_bits);
+
+	return layout_pack(layout, tick - layout_ticks(layout, layout->epoch),
+					   shard,
+					   (int64) (position & field_max(layout->sequence_bits)));
+}
+
+#endif

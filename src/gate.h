@@ -1,0 +1,57 @@
+/*
+ * gate.h
+ *		Tells drawing backends that the limits they copied no longer hold.
+ *
+ * A backend draws without a lock, from private copies of the floors, the
+ * file's mark and the claim.  The gate's lock guards the shared originals.
+ * Whoever raises a floor, lowers a mark or withdraws a claim first closes the
+ * gate, which changes its version.  A backend returns an id only if, after
+ * its swap, the version is still the one at which it took its copies.  So
+ * once gate_close() has returned, no swap under the old limits can yield an
+ * id.  A limit that only widens needs just the lock.
+ *
+ * Lock order: the database mark's page, the mark file's write lock, the gate.
+ */
+#ifndef SNOWFLAKE_GATE_H
+#define SNOWFLAKE_GATE_H
+
+#include "port/atomics.h"
+#include "storage/lwlock.h"
+
+typedef struct Gate
+{
+	pg_atomic_uint64 version; /* never 0 */
+	LWLock *lock;
+} Gate;
+
+extern Gate *gate;
+
+extern void gate_attach(void);
+
+static inline uint64
+gate_version(void)
+{
+	return pg_atomic_read_u64(&gate->version);
+}
+
+static inline void
+gate_lock(LWLockMode mode)
+{
+	LWLockAcquire(gate->lock, mode);
+}
+
+static inline void
+gate_unlock(void)
+{
+	LWLockRelease(gate->lock);
+}
+
+/* Leaves the gate locked. */
+static inline void
+gate_close(void)
+{
+	gate_lock(LW_EXCLUSIVE);
+	pg_atomic_fetch_add_u64(&gate->version, 1);
+}
+
+#endif

@@ -1,0 +1,260 @@
+/*
+ * generator.c
+ *		Drawing ids.  docs/design.md has the argument for their uniqueness.
+ *
+ * The hot path is one clock reading and one compare-and-swap, checked against
+ * this backend's copy of the limits.  It raises no error.  Whatever it cannot
+ * do, and each transaction's first id, goes to the slow path, which refreshes
+ * the copy, renews the mark, waits or refuses, and then makes the same swap.
+ */
+#include "postgres.h"
+
+#include "access/parallel.h"
+#include "access/xact.h"
+#include "miscadmin.h"
+#include "storage/latch.h"
+#include "utils/wait_event.h"
+
+#include "clock.h"
+#include "compat.h"
+#include "cursor_table.h"
+#include "database_mark.h"
+#include "gate.h"
+#include "generator.h"
+#include "plan.h"
+#include "settings.h"
+#include "shard.h"
+#include "shared.h"
+#include "slot.h"
+
+/* Sleeps in ms: short enough to notice soon that the clock was corrected. */
+#define LONGEST_CLOCK_NAP 100
+#define CLAIM_NAP 10
+
+static Limits limits;
+
+/* The hot path issues id times before this; 0 shuts it. */
+static int64 hot_until;
+
+/* Was our last id so far ahead that the coarse clock will do for the next? */
+static bool far_ahead;
+
+static pg_noinline int64 next_slowly(const Layout *layout, int64 named);
+static int64 draw_or_wait(const Layout *layout, int64 named);
+static pg_attribute_always_inline int64 swap(const Layout *layout, int32 shard,
+											 int64 now, int64 earliest,
+											 int64 until);
+static int64 within_claim(int64 time);
+static int64 clock_nap(int64 wait);
+static int64 nap(int64 ms, bool for_claim);
+static void end_transaction(XactEvent event, void *arg);
+
+void
+generator_init(void)
+{
+	RegisterXactCallback(end_transaction, NULL);
+}
+
+int64
+generator_next(const Layout *layout, int64 named)
+{
+	int32 shard =
+		hot_until > 0 ? shard_find(layout, named, &limits.claim) : -1;
+	int64 id = -1;
+
+	/*
+	 * While the cursor leads the precise clock, that clock cannot change the
+	 * result, and the coarse one is enough to hold the drift.
+	 */
+	if (shard >= 0 && far_ahead)
+	{
+		int64 now = clock_coarse();
+
+		id = swap(layout, shard, now, now + COARSE_LAG, hot_until);
+	}
+	if (shard >= 0 && id < 0)
+		id = swap(layout, shard, clock_now(), 0, hot_until);
+	return likely(id >= 0) ? id : next_slowly(layout, named);
+}
+
+/* Raise the error that a call would get without waiting, if there is one. */
+void
+generator_probe(const Layout *layout, int64 named)
+{
+	Limits copy = {0};
+	Waited waited = {0};
+	Plan plan;
+
+	shared_require();
+	plan_draw(layout, named, &copy, &waited, &plan);
+	if (plan.shard < 0)
+	{
+		waited.for_claim = PG_INT64_MAX;
+		plan_draw(layout, named, &copy, &waited, &plan);
+	}
+
+	/* Only another attempt can tell whether a failed write still fails. */
+	if (!plan.unclaimed && copy.file.write_begun &&
+		plan.step.time >= copy.file.mark)
+		mark_file_cover(plan.step.time, plan.now, copy.version);
+}
+
+static pg_noinline int64
+next_slowly(const Layout *layout, int64 named)
+{
+	int64 id;
+
+	shared_require();
+
+	/* A worker's ids would be missing from the database's mark. */
+	if (IsParallelWorker())
+		ereport(ERROR, errcode(ERRCODE_INVALID_TRANSACTION_STATE),
+				errmsg("cannot generate snowflake ids in a parallel worker"),
+				errhint("Mark the calling function PARALLEL RESTRICTED."));
+
+	slot_take();
+	hot_until = 0;
+	PG_TRY();
+	{
+		id = draw_or_wait(layout, named);
+	}
+	PG_CATCH();
+	{
+		if (geterrcode() != ERRCODE_QUERY_CANCELED)
+			slot_count(COUNT_REFUSALS);
+		PG_RE_THROW();
+	}
+	PG_END_TRY();
+	hot_until = within_claim(limits.file.renew_at);
+	return id;
+}
+
+static int64
+draw_or_wait(const Layout *layout, int64 named)
+{
+	Waited waited = {0};
+	bool counted = false;
+
+	for (;;)
+	{
+		Plan plan;
+		int64 id;
+
+		CHECK_FOR_INTERRUPTS();
+		plan_draw(layout, named, &limits, &waited, &plan);
+
+		if (plan.shard >= 0 && plan.step.verdict == STEP_WAIT)
+			waited.for_clock += nap(clock_nap(plan.step.wait), false);
+		else
+		{
+			/* The mark also tells the lease worker how far to claim. */
+			if (plan.shard >= 0 && plan.step.time >= limits.file.renew_at)
+			{
+				mark_file_cover(plan.step.time, plan.now, limits.version);
+				limits.file = mark_file_state();
+			}
+
+			/*
+			 * We keep the clock reading from before the sync.  A new one
+			 * might never fall within the mark, if the disk is very slow.
+			 */
+			if (!plan.unclaimed)
+			{
+				id = swap(layout, plan.shard, plan.now, 0,
+						  within_claim(limits.file.mark));
+				if (id >= 0)
+					return id;
+				continue;
+			}
+			claim_request();
+			waited.for_claim += nap(CLAIM_NAP, true);
+		}
+
+		if (!counted)
+			slot_count(COUNT_WAITS);
+		counted = true;
+	}
+}
+
+/*
+ * Take the cursor's next position if its time is in [earliest, until), and
+ * return the id; otherwise -1.  "now" was read after the call began.
+ */
+static pg_attribute_always_inline int64
+swap(const Layout *layout, int32 shard, int64 now, int64 earliest, int64 until)
+{
+	pg_atomic_uint64 *cursor = cursor_for(layout, shard);
+	uint64 old = pg_atomic_read_u64(cursor);
+	Step step;
+	int64 id;
+
+	/* cursor_table_lower() relies on our seeing the gate after the cursor. */
+	pg_read_barrier();
+	do
+	{
+		step = cursor_step(layout, &settings.clock, old, now, limits.floor, 0);
+		if (unlikely(step.verdict != STEP_ISSUE || step.time < earliest ||
+					 step.time >= until || gate_version() != limits.version))
+			return -1;
+	} while (!pg_atomic_compare_exchange_u64(cursor, &old, step.position));
+
+	/* The swap is a full barrier, and so is closing the gate. */
+	if (unlikely(gate_version() != limits.version))
+		return -1;
+
+	id = cursor_id(layout, step.position, shard);
+	far_ahead = step.time - now > COARSE_LAG;
+	database_mark_drawn = Max(database_mark_drawn, step.time);
+	pg_atomic_write_u64(&my_slot->last_id, id);
+	slot_count(COUNT_IDS);
+	return id;
+}
+
+static int64
+within_claim(int64 time)
+{
+	return limits.claim.shard >= 0 ? Min(time, limits.claim.until) : time;
+}
+
+/*
+ * A burst that has used up the drift sleeps a little longer than it must, if
+ * it may.  It loses nothing, since the cursor stays ahead of the clock.  It
+ * wakes far less often, and leaves room for other sessions meanwhile.
+ */
+static int64
+clock_nap(int64 wait)
+{
+	int64 longer = wait + settings.clock.max_drift / 64;
+
+	return Min(Max(wait, Min(longer, settings.clock.max_wait)),
+			   LONGEST_CLOCK_NAP);
+}
+
+/* Returns how long we slept, in ms. */
+static int64
+nap(int64 ms, bool for_claim)
+{
+	static uint32 events[2];
+	int64 start = clock_steady();
+	int woken;
+
+	if (events[for_claim] == 0)
+		events[for_claim] =
+			wait_event_named(for_claim ? "SnowflakeLease" : "SnowflakeClock");
+	woken = WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH,
+					  ms, events[for_claim]);
+	ResetLatch(MyLatch);
+	return woken & WL_TIMEOUT ? ms : Min(ms, clock_steady() - start);
+}
+
+/* Subtransactions are ignored: one that aborts has still handed out its ids.
+ */
+static void
+end_transaction(XactEvent event, void *arg)
+{
+	if (event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE)
+		database_mark_record();
+	database_mark_drawn = -1;
+	limits.version = 0;
+	hot_until = 0;
+}

@@ -1,0 +1,17 @@
+/*
+ * host.h
+ *		Shards derived from the host's name or address.
+ */
+#ifndef SNOWFLAKE_HOST_H
+#define SNOWFLAKE_HOST_H
+
+#include "scan.h"
+
+/* The name's number or the whole address; -1, with a cause, if there is none.
+ */
+extern int64 host_number;
+extern Cause host_cause;
+
+extern void host_init(void);
+
+#endif

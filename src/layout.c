@@ -1,0 +1,264 @@
+/*
+ * layout.c
+ *		The presets, and layouts as text: an optional preset, then overrides.
+ */
+#include "c.h"
+
+#include "epoch.h"
+#include "layout.h"
+
+typedef enum Key
+{
+	KEY_EPOCH,
+	KEY_TICK,
+	KEY_TIME,
+	KEY_SHARD,
+	KEY_SEQUENCE,
+	KEY_DATACENTER,
+	KEY_ORDER,
+	KEY_COUNT
+} Key;
+
+static const char *const key_names[KEY_COUNT] = {"epoch",	 "tick",
+												 "time",	 "shard",
+												 "sequence", "datacenter",
+												 "order"};
+
+/* Stored ids and schemas depend on these: an entry can never change. */
+const Preset layout_presets[] =
+	{{"standard", {INT64CONST(1735689600000), 1, 41, 10, 12, 5, false, 0}},
+	 {"twitter", {INT64CONST(1288834974657), 1, 41, 10, 12, 5, false, 0}},
+	 {"discord", {INT64CONST(1420070400000), 1, 41, 10, 12, 5, false, 0}},
+	 {"instagram", {INT64CONST(1314220021721), 1, 40, 13, 10, 0, false, 0}},
+	 {"sonyflake", {INT64CONST(1409529600000), 10, 39, 16, 8, 0, true, 0}},
+	 {"sonyflake_v2", {INT64CONST(1735689600000), 10, 39, 16, 8, 0, true, 0}},
+	 {"mastodon", {0, 1, 47, 0, 16, 0, false, 0}},
+	 {"pgedge", {INT64CONST(1672531200000), 1, 41, 10, 12, 0, false, 0}},
+	 {"js53", {INT64CONST(1735689600000), 1, 41, 5, 7, 0, false, 0}},
+	 {NULL, {0}}};
+
+static bool set_preset(const char *name, Layout *layout, Cause *cause);
+static bool set_key(const char *name, const char *value, bool *seen,
+					Layout *layout, Cause *cause);
+static bool set_tick(const char *value, Layout *layout, Cause *cause);
+static bool set_width(const char *name, const char *value, int min, int max,
+					  uint8 *width, Cause *cause);
+static bool check_whole(const Layout *layout, Cause *cause);
+static bool same_word(const char *typed, const char *word);
+static char *trim(char *text);
+
+bool
+layout_parse(const char *text, Layout *layout, Cause *cause)
+{
+	char copy[MAX_LAYOUT_TEXT + 1] = "";
+	size_t length = strnlen(text, sizeof(copy));
+	bool seen[KEY_COUNT] = {0};
+	int items = 0;
+
+	if (length > MAX_LAYOUT_TEXT)
+		return reject(cause, "A layout has at most %d bytes.",
+					  MAX_LAYOUT_TEXT);
+	for (size_t i = 0; i <= length; i++)
+	{
+		/* This also keeps a cause from quoting half a character. */
+		if (IS_HIGHBIT_SET(text[i]))
+			return reject(cause,
+						  "Byte %zu is not ASCII; it may be a typographic dash, quote or space.",
+						  i + 1);
+		copy[i] = (char) pg_ascii_tolower(text[i]);
+	}
+
+	*layout = layout_presets[0].layout;
+	for (char *item = copy, *next; item != NULL; item = next)
+	{
+		char *value;
+
+		if ((next = strchr(item, ',')) != NULL)
+			*next++ = '\0';
+		if ((value = strchr(item, '=')) != NULL)
+			*value++ = '\0';
+		item = trim(item);
+
+		if (value == NULL && *item == '\0')
+			continue;
+		if (value == NULL && items > 0)
+			return reject(cause,
+						  "\"%.60s\" is not of the form key=value, and only the first item can be a preset.",
+						  item);
+		if (value ? !set_key(item, trim(value), seen, layout, cause)
+				  : !set_preset(item, layout, cause))
+			return false;
+		items++;
+	}
+	if (items == 0)
+		return reject(cause, "The layout is empty.");
+
+	if (seen[KEY_SHARD] && !seen[KEY_DATACENTER])
+		layout->datacenter_bits = 0;
+	/* Without a shard both orders give the same ids, so make them equal. */
+	if (layout->shard_bits == 0)
+		layout->sequence_first = false;
+	return check_whole(layout, cause);
+}
+
+/* A preset's name, or else every key. */
+void
+layout_format(const Layout *layout, char text[MAX_LAYOUT_TEXT])
+{
+	char epoch[MAX_EPOCH_TEXT];
+
+	for (const Preset *preset = layout_presets; preset->name; preset++)
+		if (memcmp(layout, &preset->layout, sizeof(Layout)) == 0)
+		{
+			strlcpy(text, preset->name, MAX_LAYOUT_TEXT);
+			return;
+		}
+
+	epoch_format(layout->epoch, epoch);
+	snprintf(text, MAX_LAYOUT_TEXT,
+			 "epoch=%s, tick=%d%s, time=%d, shard=%d, sequence=%d, datacenter=%d, order=%s",
+			 epoch, layout->tick == 1000 ? 1 : layout->tick,
+			 layout->tick == 1000 ? "s" : "ms", layout->time_bits,
+			 layout->shard_bits, layout->sequence_bits,
+			 layout->datacenter_bits,
+			 layout->sequence_first ? "sequence_first" : "shard_first");
+}
+
+static bool
+set_preset(const char *name, Layout *layout, Cause *cause)
+{
+	for (const Preset *preset = layout_presets; preset->name; preset++)
+		if (same_word(name, preset->name))
+		{
+			*layout = preset->layout;
+			return true;
+		}
+	return reject(cause,
+				  "There is no preset \"%.60s\". The presets are standard, twitter, discord, instagram, sonyflake, sonyflake_v2, mastodon, pgedge and js53.",
+				  name);
+}
+
+static bool
+set_key(const char *name, const char *value, bool *seen, Layout *layout,
+		Cause *cause)
+{
+	int key = 0;
+
+	while (key < KEY_COUNT && !same_word(name, key_names[key]))
+		key++;
+	if (key == KEY_COUNT)
+		return reject(cause,
+					  "There is no key \"%.60s\". The keys are epoch, tick, time, shard, sequence, datacenter and order, with commas between items.",
+					  name);
+	if (seen[key])
+		return reject(cause, "The key \"%s\" is given twice.", key_names[key]);
+	if (strchr(value, '=') != NULL)
+		return reject(cause, "A comma is missing in \"%.60s\".", value);
+	seen[key] = true;
+	name = key_names[key];
+
+	switch (key)
+	{
+		case KEY_EPOCH:
+			return epoch_parse(value, &layout->epoch, cause);
+		case KEY_TICK:
+			return set_tick(value, layout, cause);
+		case KEY_TIME:
+			return set_width(name, value, 1, 62, &layout->time_bits, cause);
+		case KEY_SHARD:
+			return set_width(name, value, 0, MAX_SHARD_BITS,
+							 &layout->shard_bits, cause);
+		case KEY_SEQUENCE:
+			return set_width(name, value, 1, MAX_SEQUENCE_BITS,
+							 &layout->sequence_bits, cause);
+		case KEY_DATACENTER:
+			return set_width(name, value, 0, MAX_SHARD_BITS,
+							 &layout->datacenter_bits, cause);
+		default:
+			layout->sequence_first = same_word(value, "sequence_first");
+			if (layout->sequence_first || same_word(value, "shard_first"))
+				return true;
+			return reject(cause,
+						  "The order must be shard_first or sequence_first, not \"%.60s\".",
+						  value);
+	}
+}
+
+static bool
+set_tick(const char *value, Layout *layout, Cause *cause)
+{
+	static const char *const spellings[] = {"1ms", "10ms", "100ms", "1000ms"};
+
+	layout->tick = 1;
+	for (int i = 0; i < (int) lengthof(spellings); i++, layout->tick *= 10)
+		if (same_word(value, spellings[i]) ||
+			(layout->tick == 1000 && same_word(value, "1s")))
+			return true;
+	return reject(cause,
+				  "The tick must be 1ms, 10ms, 100ms or 1s, not \"%.60s\".",
+				  value);
+}
+
+static bool
+set_width(const char *name, const char *value, int min, int max, uint8 *width,
+		  Cause *cause)
+{
+	const char *p = value;
+	int64 bits;
+
+	if (scan_number(&p, &bits) == 0 || *p != '\0' || bits < min || bits > max)
+		return reject(cause,
+					  "The width of %s must be a number of bits from %d to %d, not \"%.60s\".",
+					  name, min, max, value);
+	*width = (uint8) bits;
+	return true;
+}
+
+static bool
+check_whole(const Layout *layout, Cause *cause)
+{
+	int bits = layout->time_bits + layout_time_shift(layout);
+
+	if (bits > 63)
+		return reject(cause,
+					  "The widths add up to %d bits (time %d, shard %d, sequence %d), and at most 63 fit.",
+					  bits, layout->time_bits, layout->shard_bits,
+					  layout->sequence_bits);
+	if (layout->datacenter_bits > layout->shard_bits)
+		return reject(cause,
+					  "The datacenter (%d bits) is part of the shard, which has only %d.",
+					  layout->datacenter_bits, layout->shard_bits);
+	if (layout->epoch % layout->tick != 0)
+		return reject(cause,
+					  "The epoch (%lld ms) is not a whole number of %d ms ticks.",
+					  (long long) layout->epoch, layout->tick);
+	return true;
+}
+
+/* Ignores spaces; an underscore may be typed as a hyphen, or left out. */
+static bool
+same_word(const char *typed, const char *word)
+{
+	for (; *word != '\0'; word++)
+	{
+		scan_spaces(&typed);
+		if (scan_char(&typed, *word))
+			continue;
+		if (*word != '_')
+			return false;
+		scan_char(&typed, '-');
+	}
+	return *typed == '\0';
+}
+
+static char *
+trim(char *text)
+{
+	char *end = text + strlen(text);
+
+	while (end > text && is_space(end[-1]))
+		*--end = '\0';
+	while (is_space(*text))
+		text++;
+	return text;
+}

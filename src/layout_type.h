@@ -1,0 +1,28 @@
+/*
+ * layout_type.h
+ *		Layouts and ids as arguments of SQL functions.
+ */
+#ifndef SNOWFLAKE_LAYOUT_TYPE_H
+#define SNOWFLAKE_LAYOUT_TYPE_H
+
+#include "fmgr.h"
+
+#include "layout.h"
+
+#define PG_GETARG_LAYOUT(n) ((const Layout *) PG_GETARG_POINTER(n))
+
+extern char *layout_to_text(const Layout *layout);
+extern void layout_check_field(const Layout *layout, const char *name,
+							   int64 value, int bits);
+extern void layout_refuse_id(const Layout *layout, int64 id);
+
+/* Raise an error unless the id is one of the layout's. */
+static inline int64
+layout_check_id(const Layout *layout, int64 id)
+{
+	if (unlikely((uint64) id > (uint64) layout_last_id(layout)))
+		layout_refuse_id(layout, id);
+	return id;
+}
+
+#endif

@@ -1,0 +1,113 @@
+/*
+ * nextval.c
+ *		The SQL functions that hand out ids.
+ */
+#include "postgres.h"
+
+#include "funcapi.h"
+#include "tcop/utility.h"
+
+#include "generator.h"
+#include "nextval.h"
+#include "shard.h"
+#include "shared.h"
+
+PG_FUNCTION_INFO_V1(snowflake_nextval);
+PG_FUNCTION_INFO_V1(snowflake_nextvals);
+PG_FUNCTION_INFO_V1(snowflake_currval);
+
+static int64 current_id = -1;
+static ProcessUtility_hook_type previous_utility_hook;
+
+static void notice_discard(PlannedStmt *statement, const char *query,
+						   bool read_only_tree, ProcessUtilityContext context,
+						   ParamListInfo params, QueryEnvironment *environment,
+						   DestReceiver *dest, QueryCompletion *completion);
+
+void
+nextval_init(void)
+{
+	previous_utility_hook =
+		ProcessUtility_hook ? ProcessUtility_hook : standard_ProcessUtility;
+	ProcessUtility_hook = notice_discard;
+}
+
+Datum
+snowflake_nextval(PG_FUNCTION_ARGS)
+{
+	current_id =
+		generator_next(layout_argument(fcinfo, 0), shard_argument(fcinfo, 1));
+	PG_RETURN_INT64(current_id);
+}
+
+Datum
+snowflake_nextvals(PG_FUNCTION_ARGS)
+{
+	const Layout *layout = layout_argument(fcinfo, 1);
+	FuncCallContext *call;
+
+	if (SRF_IS_FIRSTCALL())
+	{
+		if (PG_ARGISNULL(0))
+			ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+					errmsg("number of ids must not be null"),
+					errhint("Ask for zero or more ids."));
+		if (PG_GETARG_INT64(0) < 0)
+			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+					errmsg("cannot generate %lld ids",
+						   (long long) PG_GETARG_INT64(0)),
+					errhint("Ask for zero or more ids."));
+		SRF_FIRSTCALL_INIT()->max_calls = PG_GETARG_INT64(0);
+	}
+
+	call = SRF_PERCALL_SETUP();
+	if (call->call_cntr >= call->max_calls)
+		SRF_RETURN_DONE(call);
+	current_id = generator_next(layout, shard_argument(fcinfo, 2));
+	SRF_RETURN_NEXT(call, Int64GetDatum(current_id));
+}
+
+Datum
+snowflake_currval(PG_FUNCTION_ARGS)
+{
+	shared_require();
+	if (current_id < 0)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("this session has not generated a snowflake id yet"),
+				errhint("Call snowflake_nextval() first, or use INSERT ... RETURNING."));
+	PG_RETURN_INT64(current_id);
+}
+
+const Layout *
+layout_argument(FunctionCallInfo fcinfo, int n)
+{
+	if (unlikely(PG_ARGISNULL(n)))
+		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+				errmsg("snowflake layout must not be null"),
+				errhint("Name a layout, or leave out the argument for 'standard'."));
+	return PG_GETARG_LAYOUT(n);
+}
+
+int64
+shard_argument(FunctionCallInfo fcinfo, int n)
+{
+	return PG_ARGISNULL(n) ? OWN_SHARD : PG_GETARG_INT32(n);
+}
+
+/* A pooler's DISCARD must not leave one client's id to the next. */
+static void
+notice_discard(PlannedStmt *statement, const char *query, bool read_only_tree,
+			   ProcessUtilityContext context, ParamListInfo params,
+			   QueryEnvironment *environment, DestReceiver *dest,
+			   QueryCompletion *completion)
+{
+	DiscardStmt *discard = (DiscardStmt *) statement->utilityStmt;
+	bool forget =
+		IsA(discard, DiscardStmt) && (discard->target == DISCARD_ALL ||
+									  discard->target == DISCARD_SEQUENCES);
+
+	previous_utility_hook(statement, query, read_only_tree, context, params,
+						  environment, dest, completion);
+	if (forget)
+		current_id = -1;
+}

@@ -1,0 +1,14 @@
+/*
+ * nextval.h
+ *		The SQL functions that hand out ids.
+ */
+#ifndef SNOWFLAKE_NEXTVAL_H
+#define SNOWFLAKE_NEXTVAL_H
+
+#include "layout_type.h"
+
+extern void nextval_init(void);
+extern const Layout *layout_argument(FunctionCallInfo fcinfo, int n);
+extern int64 shard_argument(FunctionCallInfo fcinfo, int n);
+
+#endif

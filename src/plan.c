@@ -1,0 +1,207 @@
+/*
+ * plan.c
+ *		What a backend may draw just now, and if nothing, why.
+ *
+ * This is the slow path's thinking.  It moves no cursor and writes no mark,
+ * so a refused call changes nothing and snowflake_status can ask as well.
+ */
+#include "postgres.h"
+
+#include "clock.h"
+#include "cursor_table.h"
+#include "database_mark.h"
+#include "gate.h"
+#include "layout_type.h"
+#include "plan.h"
+#include "settings.h"
+#include "shard.h"
+#include "shared.h"
+
+/* A clock this many ms behind is logged, at most once an interval. */
+#define LOG_THRESHOLD 100
+#define LOG_INTERVAL 60000
+
+/* The steady clock's reading before which we log no more. */
+static pg_atomic_uint64 *quiet_until;
+
+static void copy_limits(Limits *limits);
+static void check_clock(const Layout *layout, Limits *limits,
+						const Plan *plan);
+static void check_claim(const Limits *limits, const Waited *waited,
+						const Plan *plan);
+static void log_if_behind(const Limits *limits, int64 now);
+
+void
+plan_attach(void)
+{
+	if (shared_attach("snowflake log limit", sizeof(pg_atomic_uint64),
+					  (void **) &quiet_until))
+		pg_atomic_init_u64(quiet_until, 0);
+}
+
+/* Brings the limits up to date, and fills in the plan or raises an error. */
+void
+plan_draw(const Layout *layout, int64 named, Limits *limits, Waited *waited,
+		  Plan *plan)
+{
+	uint64 cursor;
+
+	copy_limits(limits);
+	plan->shard = shard_require(layout, named, &limits->claim);
+	if (plan->shard < 0)
+	{
+		plan->unclaimed = true;
+		check_claim(limits, waited, plan);
+		return;
+	}
+
+	/*
+	 * The clock is read last.  If we were descheduled after reading it, the
+	 * ids that others drew meanwhile would look like a backward step.
+	 */
+	cursor = pg_atomic_read_u64(cursor_for(layout, plan->shard));
+	pg_read_barrier();
+	plan->now = clock_now();
+
+	/* If others have moved the cursor, the clock is running: start afresh. */
+	if (cursor != waited->position)
+		waited->for_clock = 0;
+	waited->position = cursor;
+
+	plan->step = cursor_step(layout, &settings.clock, cursor, plan->now,
+							 limits->floor, waited->for_clock);
+	log_if_behind(limits, plan->now);
+	check_clock(layout, limits, plan);
+
+	plan->unclaimed =
+		limits->claim.shard >= 0 && plan->step.time >= limits->claim.until;
+	if (plan->unclaimed)
+		check_claim(limits, waited, plan);
+}
+
+/* The version comes first, so that a change while we copy outdates it. */
+static void
+copy_limits(Limits *limits)
+{
+	uint64 version = gate_version();
+
+	if (limits->version != version)
+	{
+		limits->version = 0;
+		limits->database_floor = database_mark_floor();
+	}
+	limits->file = mark_file_require();
+	limits->claim = settings.shard_source == SOURCE_LEASE
+						? claim_current()
+						: (Claim){.shard = -1};
+	limits->floor = Max(Max(limits->database_floor, limits->file.floor),
+						limits->claim.from);
+	limits->version = version;
+}
+
+static void
+check_clock(const Layout *layout, Limits *limits, const Plan *plan)
+{
+	const Step *step = &plan->step;
+	int64 now = plan->now;
+
+	if (step->verdict == STEP_BEFORE_EPOCH)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("clock is before the epoch of layout \"%s\"",
+					   layout_to_text(layout)),
+				errdetail("The clock reads %s, and the epoch is %s.",
+						  time_to_text(now), time_to_text(layout->epoch)),
+				errhint("Correct the clock, or use a layout with an earlier epoch."));
+
+	if (limits->database_floor - now > settings_leap_limit())
+	{
+		limits->version = 0; /* look again: it may be put right */
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("clock is behind this database's snowflake mark by more than snowflake.max_leap"),
+				errdetail("The clock reads %s, and the mark is %s.",
+						  time_to_text(now),
+						  time_to_text(limits->database_floor)),
+				errhint("Correct the clock. If it is right and the mark is not, run snowflake_reset_mark() in this database."));
+	}
+
+	if (step->verdict == STEP_EXPIRED)
+		ereport(ERROR, errcode(ERRCODE_SEQUENCE_GENERATOR_LIMIT_EXCEEDED),
+				errmsg("layout \"%s\" has run out of time",
+					   layout_to_text(layout)),
+				errdetail("It ends at %s, and the next id would be at %s.",
+						  time_to_text(layout_end(layout)),
+						  time_to_text(step->time)),
+				errhint("Correct the clock if it is wrong. Otherwise move to a layout that ends later."));
+
+	if (step->verdict == STEP_CLOCK_BEHIND)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("clock is %lld ms behind the next snowflake id",
+					   (long long) (step->time - now)),
+				errdetail("The clock reads %s, and would not come within snowflake.max_drift (%d ms) of %s in snowflake.max_wait (%d ms).",
+						  time_to_text(now), settings.clock.max_drift,
+						  time_to_text(step->time), settings.clock.max_wait),
+				errhint("Correct the clock or raise snowflake.max_drift. If the clock is right now but ran ahead before, run snowflake_reset_mark()."));
+
+	if (mark_file_leapt(&limits->file, now, limits->floor))
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("clock has leapt forward by %lld s, which is more than snowflake.max_leap",
+					   (long long) mark_file_clock_step(&limits->file, now) /
+						   1000),
+				errdetail("The clock reads %s.", time_to_text(now)),
+				errhint("Correct the clock, and ids resume. If it is right, run snowflake_reset_mark() to accept it."));
+}
+
+/* Waiting for the worker makes sense only while its last attempt went well. */
+static void
+check_claim(const Limits *limits, const Waited *waited, const Plan *plan)
+{
+	char problem[MAX_PROBLEM_TEXT];
+	bool failing = claim_problem(problem);
+
+	if (limits->version != gate_version() ||
+		(!failing && waited->for_claim < settings.clock.max_wait))
+		return;
+
+	ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			plan->shard < 0
+				? errmsg("this server holds no snowflake shard")
+				: errmsg("the claim on snowflake shard %d ended at %s",
+						 plan->shard, time_to_text(limits->claim.until)),
+			failing ? errdetail("The last attempt to claim one failed: %s.",
+								problem)
+					: errdetail("The coordinator has not answered yet."),
+			errhint("Check snowflake.coordinator and snowflake.lease_shards. The server keeps trying, and ids resume once it holds a shard."));
+}
+
+/*
+ * Either the clock was set back while we ran, or the marks lead it by more
+ * than a burst can explain.
+ */
+static void
+log_if_behind(const Limits *limits, int64 now)
+{
+	int64 lead = Max(limits->file.mark, limits->floor) - now -
+				 settings.clock.reserve - Max(settings.clock.max_drift, 0);
+	int64 set_back = -mark_file_clock_step(&limits->file, now);
+	int64 behind = Max(lead, set_back);
+	uint64 quiet;
+	uint64 steady;
+
+	if (behind < LOG_THRESHOLD)
+		return;
+
+	/* Being descheduled between our readings of two clocks is no step. */
+	if (clock_now() - now > behind - LOG_THRESHOLD)
+		return;
+
+	quiet = pg_atomic_read_u64(quiet_until);
+	steady = clock_steady();
+	if (steady >= quiet &&
+		pg_atomic_compare_exchange_u64(quiet_until, &quiet,
+									   steady + LOG_INTERVAL))
+		ereport(LOG,
+				errmsg("snowflake: clock is behind by %lld ms",
+					   (long long) behind),
+				errhint("Ids stay unique. Have NTP slew the clock rather than step it."),
+				errhidestmt(true), errhidecontext(true));
+}

@@ -1,0 +1,162 @@
+/*
+ * shard.c
+ *		Which shard a call draws from.
+ *
+ * The choice is made anew for each id, so it follows the settings at once.
+ */
+#include "postgres.h"
+
+#include "access/xlog.h"
+
+#include "host.h"
+#include "layout_type.h"
+#include "settings.h"
+#include "shard.h"
+
+/* Why there is no shard.  Negative, to stand in for one. */
+typedef enum Obstacle
+{
+	LEASE_BYPASSED = -10,
+	NO_SPLIT,
+	DATACENTER_TOO_WIDE,
+	NAMED_TOO_WIDE,
+	NAMED_NOT_HELD,
+	NAMED_ELSEWHERE,
+	OWN_MISSING,
+	OWN_TOO_WIDE
+} Obstacle;
+
+static inline int32 datacenter_of(const Claim *claim);
+static inline int64 own_number(int bits, const Claim *claim);
+
+/* Returns the shard, or a negative number if shard_require() would fail. */
+int32
+shard_find(const Layout *layout, int64 named, const Claim *claim)
+{
+	int32 datacenter = datacenter_of(claim);
+	int bits = layout->shard_bits;
+	int64 own;
+
+	if (settings.shard_source == SOURCE_LEASE &&
+		(named != OWN_SHARD || bits == 0))
+		return LEASE_BYPASSED;
+
+	if (datacenter >= 0)
+	{
+		if (layout->datacenter_bits == 0)
+			return NO_SPLIT;
+		if (datacenter > field_max(layout->datacenter_bits))
+			return DATACENTER_TOO_WIDE;
+		bits = layout_worker_bits(layout);
+	}
+
+	if (named != OWN_SHARD)
+	{
+		if (named < 0 || named > field_max(layout->shard_bits))
+			return NAMED_TOO_WIDE;
+		if (!shard_list_contains(settings.logical_shards, (int32) named))
+			return NAMED_NOT_HELD;
+		if (datacenter >= 0 && named >> bits != datacenter)
+			return NAMED_ELSEWHERE;
+		return (int32) named;
+	}
+
+	if (layout->shard_bits == 0)
+		return 0;
+	own = own_number(bits, claim);
+	if (own < 0)
+		return OWN_MISSING;
+	if (own > field_max(bits))
+		return OWN_TOO_WIDE;
+	return Max(datacenter, 0) << bits | (int32) own;
+}
+
+/*
+ * Returns the shard or raises an error, except that a lease that is not there
+ * yet gives -1: the caller may wait for it.
+ */
+int32
+shard_require(const Layout *layout, int64 named, const Claim *claim)
+{
+	int32 shard = shard_find(layout, named, claim);
+	int32 datacenter = datacenter_of(claim);
+	int bits =
+		datacenter < 0 ? layout->shard_bits : layout_worker_bits(layout);
+
+	if (settings.malformed)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("%s was malformed when the server started",
+					   settings.malformed),
+				errhint("The server's log gives the value and the cause. Correct it and restart the server."));
+
+	/* A standby has its primary's settings, and so would use its shard. */
+	if (settings.shard_source != SOURCE_LEASE && RecoveryInProgress())
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("cannot generate snowflake ids on a standby"),
+				errhint("Use the primary, or set snowflake.shard_source to 'lease' so that the standby has a shard of its own."));
+
+	if (shard == LEASE_BYPASSED && named != OWN_SHARD)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("cannot name shard %d on a server that leases its shard",
+					   (int) named),
+				errhint("Leave out the shard argument, or use another snowflake.shard_source."));
+	if (shard == LEASE_BYPASSED)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("layout \"%s\" has no shard bits to hold a leased shard",
+					   layout_to_text(layout)),
+				errhint("Use a layout with shard bits, or another snowflake.shard_source."));
+	if (shard == NO_SPLIT)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("snowflake.datacenter_id is %d, but layout \"%s\" has no datacenter bits",
+					   datacenter, layout_to_text(layout)),
+				errhint("Add datacenter=N to the layout, or set snowflake.datacenter_id to -1."));
+	if (shard == NAMED_NOT_HELD)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("shard %d is not held by this server", (int) named),
+				errhint("If no other server holds it, add it to snowflake.logical_shards and reload."));
+	if (shard == NAMED_ELSEWHERE)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("shard %d belongs to datacenter %d, but snowflake.datacenter_id is %d",
+					   (int) named, (int) (named >> bits), datacenter),
+				errhint("Name a shard from %d to %d.", datacenter << bits,
+						datacenter << bits | (int) field_max(bits)));
+	if (shard == OWN_MISSING && settings.shard_source == SOURCE_SETTING)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("snowflake.shard_id is not set"),
+				errhint("Set it to a number from 0 to %d that no other server has, and reload.",
+						(int) field_max(bits)));
+	if (shard == OWN_MISSING && settings.shard_source != SOURCE_LEASE)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("snowflake cannot derive a shard from this host"),
+				errdetail("%s", host_cause.text),
+				errhint("Change the host or snowflake.shard_source, and restart the server."));
+
+	if (shard == DATACENTER_TOO_WIDE)
+		layout_check_field(layout, "datacenter", datacenter,
+						   layout->datacenter_bits);
+	if (shard == NAMED_TOO_WIDE)
+		layout_check_field(layout, "shard", named, layout->shard_bits);
+	if (shard == OWN_TOO_WIDE)
+		layout_check_field(layout, datacenter < 0 ? "shard" : "worker",
+						   own_number(bits, claim), bits);
+	return Max(shard, -1);
+}
+
+/* A claim holds for the datacenter it was made in, whatever a reload says. */
+static inline int32
+datacenter_of(const Claim *claim)
+{
+	return claim->shard >= 0 ? claim->datacenter : settings.datacenter_id;
+}
+
+static inline int64
+own_number(int bits, const Claim *claim)
+{
+	if (likely(settings.shard_source == SOURCE_SETTING))
+		return settings.shard_id;
+	if (settings.shard_source == SOURCE_LEASE)
+		return claim->shard;
+	if (settings.shard_source == SOURCE_IP && host_number >= 0)
+		return host_number & field_max(bits);
+	return host_number;
+}

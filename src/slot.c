@@ -1,0 +1,86 @@
+/*
+ * slot.c
+ *		Each backend's figures, in a cache line that only it writes.
+ *
+ * A slot's counters run on from one owner to the next, so the server's totals
+ * are their sum, and need no lock and no work when a backend exits.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "storage/ipc.h"
+#include "storage/proc.h"
+#include "utils/backend_status.h"
+
+#include "compat.h"
+#include "shared.h"
+#include "slot.h"
+
+typedef union PaddedSlot
+{
+	Slot slot;
+	char line[PG_CACHE_LINE_SIZE];
+} PaddedSlot;
+
+Slot *my_slot;
+
+static PaddedSlot *slots;
+
+static void slot_release(int code, Datum arg);
+
+void
+slot_attach(void)
+{
+	if (!shared_attach("snowflake slots", MaxBackends * sizeof(PaddedSlot),
+					   (void **) &slots))
+		return;
+	for (int i = 0; i < MaxBackends; i++)
+	{
+		pg_atomic_init_u64(&slot_at(i)->last_id, PG_UINT64_MAX);
+		for (int counter = 0; counter < COUNTERS; counter++)
+		{
+			pg_atomic_init_u64(&slot_at(i)->total[counter], 0);
+			pg_atomic_init_u64(&slot_at(i)->earlier[counter], 0);
+		}
+	}
+}
+
+void
+slot_take(void)
+{
+	if (my_slot != NULL)
+		return;
+	on_shmem_exit(slot_release, 0);
+	my_slot = slot_at(MyProcNumber);
+	my_slot->role = MyBEEntry->st_userid;
+	pg_write_barrier();
+	my_slot->pid = MyProcPid;
+}
+
+/* There are MaxBackends of them. */
+Slot *
+slot_at(int number)
+{
+	return &slots[number].slot;
+}
+
+int64
+slot_sum(Counter counter)
+{
+	uint64 sum = 0;
+
+	for (int i = 0; i < MaxBackends; i++)
+		sum += pg_atomic_read_u64(&slot_at(i)->total[counter]);
+	return (int64) sum;
+}
+
+static void
+slot_release(int code, Datum arg)
+{
+	my_slot->pid = 0;
+	pg_write_barrier();
+	pg_atomic_write_u64(&my_slot->last_id, PG_UINT64_MAX);
+	for (int counter = 0; counter < COUNTERS; counter++)
+		pg_atomic_write_u64(&my_slot->earlier[counter],
+							pg_atomic_read_u64(&my_slot->total[counter]));
+}

@@ -1,0 +1,177 @@
+/*
+ * status.c
+ *		The functions behind the views snowflake_status and snowflake_backends.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "catalog/pg_authid.h"
+#include "miscadmin.h"
+#include "utils/acl.h"
+#include "utils/builtins.h"
+#include "utils/resowner.h"
+
+#include "clock.h"
+#include "cursor_table.h"
+#include "gate.h"
+#include "generator.h"
+#include "mark_file.h"
+#include "nextval.h"
+#include "result_row.h"
+#include "settings.h"
+#include "shard.h"
+#include "slot.h"
+
+typedef enum StatusColumn
+{
+	STATUS_READY,
+	STATUS_PROBLEM,
+	STATUS_SHARD_ID,
+	STATUS_SHARD_SOURCE,
+	STATUS_CLAIM_ENDS,
+	STATUS_MARK,
+	STATUS_DRIFT,
+	STATUS_IDS,
+	STATUS_WAITS,
+	STATUS_REFUSALS,
+	STATUS_MARK_WRITES,
+	STATUS_COLUMNS
+} StatusColumn;
+
+PG_FUNCTION_INFO_V1(snowflake_status);
+PG_FUNCTION_INFO_V1(snowflake_backends);
+
+static void describe_server(const Layout *layout, int64 named, Datum *values,
+							bool *nulls);
+static char *find_problem(const Layout *layout, int64 named);
+static void add_backend(ReturnSetInfo *result, Slot *slot);
+static Datum own_count(Slot *slot, Counter counter);
+
+Datum
+snowflake_status(PG_FUNCTION_ARGS)
+{
+	const Layout *layout = layout_argument(fcinfo, 0);
+	int64 named = shard_argument(fcinfo, 1);
+	char *problem = find_problem(layout, named);
+	Datum values[STATUS_COLUMNS] = {0};
+	bool nulls[STATUS_COLUMNS];
+
+	/* Without preloading there is nothing to tell but the problem. */
+	memset(nulls, gate == NULL, sizeof(nulls));
+	if (gate != NULL)
+		describe_server(layout, named, values, nulls);
+
+	values[STATUS_READY] = BoolGetDatum(problem == NULL);
+	nulls[STATUS_READY] = false;
+	values[STATUS_PROBLEM] = CStringGetTextDatum(problem ? problem : "");
+	nulls[STATUS_PROBLEM] = problem == NULL;
+	return result_row(fcinfo, values, nulls);
+}
+
+Datum
+snowflake_backends(PG_FUNCTION_ARGS)
+{
+	InitMaterializedSRF(fcinfo, 0);
+	for (int i = 0; gate != NULL && i < MaxBackends; i++)
+		add_backend((ReturnSetInfo *) fcinfo->resultinfo, slot_at(i));
+	return (Datum) 0;
+}
+
+static void
+describe_server(const Layout *layout, int64 named, Datum *values, bool *nulls)
+{
+	FileMark file = mark_file_state();
+	Claim claim = claim_current();
+	int32 shard = shard_find(layout, named, &claim);
+	int64 latest = Max(cursor_table_latest(), file.floor);
+	int64 lead = latest - clock_now();
+	Interval *drift = palloc0(sizeof(Interval));
+
+	drift->time = Max(lead, 0) * 1000;
+
+	values[STATUS_SHARD_ID] = Int32GetDatum(shard);
+	nulls[STATUS_SHARD_ID] = shard < 0;
+	values[STATUS_SHARD_SOURCE] = CStringGetTextDatum(settings_source_name());
+	values[STATUS_CLAIM_ENDS] =
+		TimestampTzGetDatum(time_to_timestamp(claim.until));
+	nulls[STATUS_CLAIM_ENDS] = claim.shard < 0;
+	values[STATUS_MARK] = TimestampTzGetDatum(time_to_timestamp(file.mark));
+	nulls[STATUS_MARK] = file.mark == 0;
+	values[STATUS_DRIFT] = IntervalPGetDatum(drift);
+	values[STATUS_IDS] = Int64GetDatum(slot_sum(COUNT_IDS));
+	values[STATUS_WAITS] = Int64GetDatum(slot_sum(COUNT_WAITS));
+	values[STATUS_REFUSALS] = Int64GetDatum(slot_sum(COUNT_REFUSALS));
+	values[STATUS_MARK_WRITES] = Int64GetDatum(file.writes);
+}
+
+/*
+ * The error that a call would get, or NULL.  Asking the generator itself
+ * means that no reason to refuse can be missing from the view.
+ */
+static char *
+find_problem(const Layout *layout, int64 named)
+{
+	MemoryContext context = CurrentMemoryContext;
+	ResourceOwner owner = CurrentResourceOwner;
+	ErrorData *volatile error = NULL;
+
+	BeginInternalSubTransaction(NULL);
+	PG_TRY();
+	{
+		generator_probe(layout, named);
+	}
+	PG_CATCH();
+	{
+		MemoryContextSwitchTo(context);
+		error = CopyErrorData();
+		FlushErrorState();
+	}
+	PG_END_TRY();
+	RollbackAndReleaseCurrentSubTransaction();
+	MemoryContextSwitchTo(context);
+	CurrentResourceOwner = owner;
+
+	if (error == NULL)
+		return NULL;
+	if (error->sqlerrcode == ERRCODE_QUERY_CANCELED)
+		ReThrowError(error);
+	return psprintf("%s.%s%s%s%s", error->message, error->detail ? " " : "",
+					error->detail ? error->detail : "", error->hint ? " " : "",
+					error->hint ? error->hint : "");
+}
+
+static void
+add_backend(ReturnSetInfo *result, Slot *slot)
+{
+	int pid = slot->pid;
+	Datum values[4];
+	bool nulls[4] = {0};
+	int64 last_id;
+	Oid role;
+
+	pg_read_barrier();
+	role = slot->role;
+	last_id = (int64) pg_atomic_read_u64(&slot->last_id);
+	values[0] = Int32GetDatum(pid);
+	values[1] = own_count(slot, COUNT_IDS);
+	values[2] = Int64GetDatum(last_id);
+	values[3] = own_count(slot, COUNT_WAITS);
+	pg_read_barrier();
+
+	/* If the slot changed hands, these may be another role's figures. */
+	if (pid == 0 || pid != slot->pid)
+		return;
+
+	nulls[2] = last_id < 0;
+	if (!has_privs_of_role(GetUserId(), ROLE_PG_READ_ALL_STATS) &&
+		!has_privs_of_role(GetUserId(), role))
+		nulls[1] = nulls[2] = nulls[3] = true;
+	tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
+}
+
+static Datum
+own_count(Slot *slot, Counter counter)
+{
+	return Int64GetDatum((int64) (pg_atomic_read_u64(&slot->total[counter]) -
+								  pg_atomic_read_u64(&slot->earlier[counter])));
+}
