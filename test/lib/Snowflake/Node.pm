@@ -98,7 +98,8 @@ sub _check_clock
 	return;
 }
 
-# $node->{env} adds to the server's environment.
+# $node->{env} adds to the server's environment.  test/shim.c comes with the
+# faked clock.
 sub start
 {
 	my ($self, @args) = @_;
@@ -106,8 +107,9 @@ sub start
 	if (defined $self->{clock})
 	{
 		my ($library) = glob '/usr/{,local/}lib{,64}/{,*/}faketime/libfaketime.so.1*';
+		$library or croak 'libfaketime is missing';
 		%env = (
-			LD_PRELOAD              => $library // croak('libfaketime is missing'),
+			LD_PRELOAD              => "$ENV{TESTDIR}/tmp_check/shim.so $library",
 			FAKETIME_TIMESTAMP_FILE => $self->basedir . '/clock',
 			FAKETIME_NO_CACHE       => 1,
 			FAKETIME_DISABLE_SHM    => 1,

@@ -1,0 +1,24 @@
+\i test/prelude.sql
+CREATE TEMP VIEW members AS
+	SELECT classid, objid FROM pg_depend
+	WHERE deptype = 'e' AND refobjid = (SELECT oid FROM pg_extension WHERE extname = 'snowflake');
+
+-- Everything has a comment, but for the types that views and arrays imply.
+SELECT pg_describe_object(classid, objid, 0) AS uncommented FROM members
+WHERE obj_description(objid, classid::regclass::name) IS NULL
+	AND objid NOT IN (SELECT oid FROM pg_type WHERE typrelid <> 0 OR typelem <> 0);
+
+-- These are all the functions that are not IMMUTABLE STRICT PARALLEL SAFE.
+SELECT proname, provolatile, proisstrict, proparallel FROM pg_proc JOIN members ON oid = objid
+WHERE classid = 'pg_proc'::regclass AND (provolatile, proisstrict, proparallel) <> ('i', true, 's') ORDER BY 1;
+
+SELECT name, boot_val, unit, context FROM pg_settings WHERE name LIKE 'snowflake.%' ORDER BY 1;
+
+-- It works from any schema, whatever the search path.
+CREATE SCHEMA "Odd ""one""";
+ALTER EXTENSION snowflake SET SCHEMA "Odd ""one""";
+SET search_path = '';
+SELECT "Odd ""one""".snowflake_shard("Odd ""one""".snowflake_nextval()), ready FROM "Odd ""one""".snowflake_status;
+RESET search_path;
+ALTER EXTENSION snowflake SET SCHEMA public;
+DROP SCHEMA "Odd ""one""";

@@ -1,0 +1,13 @@
+# Builds the pure modules outside the server, under the sanitizers.
+PG_CONFIG ?= pg_config
+OUT ?= tmp_check
+
+# A pure module is one that includes c.h rather than postgres.h.
+PURE := $(shell grep -l '^.include "c.h"' src/*.c)
+FLAGS := -g -O1 -Wall -Werror -D_GNU_SOURCE -fno-sanitize-recover=all \
+	-Isrc -isystem $(shell $(PG_CONFIG) --includedir-server)
+LIBS := -L$(shell $(PG_CONFIG) --pkglibdir) -L$(shell $(PG_CONFIG) --libdir) \
+	-lpgcommon -lpgport -lm
+
+$(OUT)/unit: $(wildcard test/unit/*.c) $(PURE)
+	gcc $(FLAGS) -fsanitize=address,undefined -o $@ $^ $(LIBS)

@@ -1,0 +1,122 @@
+# Every way to commit raises the database's mark, and it costs little.
+use strict;
+use warnings;
+
+use IPC::Run ();
+use PostgreSQL::Test::Utils;
+use Snowflake::Copies qw(fill ids_carry_on);
+use Snowflake::Node;
+use Test::More;
+
+my $node = Snowflake::Node->create('main', clock => 0,
+	init => { allows_streaming => 1 },
+	conf => { max_prepared_transactions => 2, autovacuum => 'off' });
+my $standby = $node->copy('standby', init => { has_streaming => 1 }, clock => -3600);
+fill($node);
+$node->sql(q{
+	CREATE ROLE writer LOGIN;
+	GRANT INSERT ON t TO writer;
+	REVOKE ALL ON SEQUENCE snowflake_mark FROM PUBLIC;
+	CREATE PROCEDURE commits() LANGUAGE plpgsql AS
+		$$ BEGIN INSERT INTO t DEFAULT VALUES; COMMIT; ROLLBACK; END $$;
+	CREATE TABLE deferred ();
+	CREATE FUNCTION insert_one() RETURNS trigger LANGUAGE plpgsql AS
+		$$ BEGIN INSERT INTO t DEFAULT VALUES; RETURN NULL; END $$;
+	CREATE CONSTRAINT TRIGGER late AFTER INSERT ON deferred INITIALLY DEFERRED
+		FOR EACH ROW EXECUTE FUNCTION insert_one()});
+
+# Each case runs well past the mark, and is judged by what a standby has got.
+my $offset = 0;
+
+sub is_covered
+{
+	my ($name) = @_;
+	$node->wait_for_catchup($standby);
+	return is(
+		$standby->sql(
+			"SELECT ms > extract(epoch FROM now()) + 3600 + $offset - 50, last_value > ms * 1000
+			 FROM snowflake_mark, (SELECT extract(epoch FROM snowflake_timestamp(max(id))) ms FROM t) s"),
+		't|t', $name);
+}
+
+my $insert = 'INSERT INTO t DEFAULT VALUES';
+my %cases = (
+	'a savepoint that is released' => "BEGIN; SAVEPOINT s; $insert; RELEASE s; COMMIT",
+	'an id from a savepoint that was rolled back' =>
+	  "BEGIN; SAVEPOINT s; SELECT snowflake_nextval(); ROLLBACK TO s;
+	   INSERT INTO t VALUES (snowflake_currval()); COMMIT",
+	'a procedure that commits'  => 'CALL commits()',
+	'a deferred trigger'        => 'INSERT INTO deferred DEFAULT VALUES',
+	'a write, then READ ONLY'   => "BEGIN; $insert; SET TRANSACTION READ ONLY; COMMIT",
+	'an INSERT-only role'       => "SET SESSION AUTHORIZATION writer; $insert",
+	'an id drawn by itself'     => "SELECT snowflake_nextval(); INSERT INTO t VALUES (snowflake_currval())",
+	'an id drawn under a Gather' =>
+	  "SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0; SET min_parallel_table_scan_size = 0;
+	   SELECT max(snowflake_nextval()) FROM t WHERE id % 1000 = 0; INSERT INTO t VALUES (snowflake_currval())");
+for my $name (sort keys %cases)
+{
+	$node->set_clock($offset += 100);
+	$node->sql($cases{$name});
+	is_covered($name);
+}
+
+$node->set_clock($offset += 100);
+$node->sql("BEGIN; $insert; PREPARE TRANSACTION 'early'");
+$node->restart('immediate');
+$node->sql("COMMIT PREPARED 'early'");
+is_covered('a prepared transaction');
+
+$node->set_clock($offset += 100);
+$node->sql("BEGIN; $insert; PREPARE TRANSACTION 'held'");
+$node->set_clock($offset += 100);
+$node->sql("SET lock_timeout = '10s'; $insert");
+is_covered('a prepared transaction holds nobody up');
+$node->sql("COMMIT PREPARED 'held'");
+
+# PgBouncer in transaction mode: eight clients over two backends.
+my $dir = $node->basedir;
+my $port = PostgreSQL::Test::Cluster::get_free_port();
+append_to_file("$dir/pgbouncer.ini", join "\n",
+	'[databases]', 'postgres = user=writer host=' . $node->host . ' port=' . $node->port,
+	'[pgbouncer]', "listen_port = $port", 'unix_socket_dir = ' . $node->host,
+	'auth_type = any', 'pool_mode = transaction', "default_pool_size = 2\n");
+append_to_file("$dir/insert.sql", $insert);
+my $bouncer = IPC::Run::start([ 'pgbouncer', "$dir/pgbouncer.ini" ], '>&', "$dir/pgbouncer.log");
+END { local $? = $?; $bouncer->kill_kill if $bouncer }
+my $pooled = 'dbname=postgres host=' . $node->host . " port=$port";
+$node->set_clock($offset += 100);
+my $rows = $node->sql('SELECT count(*) FROM t');
+sleep 1 until -S $node->host . "/.s.PGSQL.$port" || !$bouncer->pumpable;
+command_ok([ 'pgbench', '-n', '-c', 8, '-t', 100, '-f', "$dir/insert.sql", $pooled ], 'PgBouncer');
+is($node->sql('SELECT count(*) FROM t'), $rows + 800, 'PgBouncer: every insert succeeded');
+is_covered('PgBouncer: covered');
+
+$standby->promote;
+ids_carry_on($standby, 'after all of these');
+
+# The cost.  With the clock frozen, one reserve lasts for any number of commits.
+sub sequence_records
+{
+	my ($sql) = @_;
+	my $start = $node->lsn('insert');
+	$node->sql($sql);
+	$node->sql('CREATE TABLE flush (); DROP TABLE flush');
+	my ($wal) = run_command(
+		[ 'pg_waldump', '-p', $node->data_dir, '-s', $start, '-e', $node->lsn('flush') ]);
+	$wal =~ /COMMIT/ or die 'pg_waldump found nothing';
+	return scalar(() = $wal =~ /rmgr: Sequence/g);
+}
+$node->freeze(time + ($offset += 100));
+is(sequence_records('INSERT INTO t VALUES (1)'), 0, 'no WAL for a transaction that draws no id');
+is(sequence_records('BEGIN READ ONLY; SELECT snowflake_nextval(); COMMIT'), 0, 'nor for a read-only one');
+is(sequence_records("$insert;" x 500), 1, 'one record for 500 commits');
+
+# Our own mark is no floor, or each connection would push ids further ahead.
+$node->set_clock($offset += 100);
+my @off = grep { $_ ne 't' } map {
+	$node->sql("INSERT INTO t DEFAULT VALUES RETURNING
+		snowflake_timestamp(id) BETWEEN now() - interval '1 ms' AND clock_timestamp()")
+} 1 .. 200;
+is(scalar @off, 0, '200 new connections get ids on the clock');
+
+done_testing();

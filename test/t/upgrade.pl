@@ -1,0 +1,43 @@
+# pg_upgrade, from the server of OLD_PG_CONFIG or else from this same version.
+use strict;
+use warnings;
+
+use Snowflake::Copies qw(fill ids_carry_on);
+use PostgreSQL::Test::Utils;
+use Snowflake::Node;
+use Test::More;
+
+# PostgreSQL 18 turns checksums on by default, and the two sides must agree.
+my %init = (extra => ['--data-checksums']);
+my $new = Snowflake::Node->new('new');
+$new->init(%init);
+my $new_bindir = $new->config_data('--bindir');
+my $old_bindir = $ENV{OLD_BINDIR} // $new_bindir;
+
+my $old;
+{
+	local $ENV{PATH} = "$old_bindir:$ENV{PATH}";
+	$old = Snowflake::Node->create('old', init => \%init);
+	fill($old);
+	$old->sql("CREATE TABLE stored AS SELECT 'sonyflake, epoch=2020-01-01'::snowflake_layout AS layout");
+	$old->stop;
+}
+
+chdir $new->basedir or die "chdir: $!";
+command_ok(
+	[
+		'pg_upgrade', '--no-sync', '-b', $old_bindir, '-B', $new_bindir,
+		'-d', $old->data_dir, '-D', $new->data_dir, '-s', $new->host,
+		'-p', $old->port, '-P', $new->port
+	],
+	'pg_upgrade from ' . $old->pg_version . ' to ' . $new->pg_version);
+chdir $ENV{TESTDIR} or die "chdir: $!";
+
+ok(!-e $new->mark_file, 'the file stayed behind');
+$new->configure(shared_preload_libraries => 'snowflake', 'snowflake.shard_id' => 7);
+$new->set_clock(-3600);
+$new->start;
+ids_carry_on($new, 'upgraded');
+is($new->sql("SELECT layout = 'sonyflake, epoch=2020-01-01' FROM stored"), 't', 'a stored layout is intact');
+
+done_testing();
