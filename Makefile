@@ -20,9 +20,32 @@ PGXS := $(shell $(PG_CONFIG) --pgxs)
 ifeq ($(wildcard $(PGXS)),)
 $(error PGXS was not found: install the server's development package, or set PG_CONFIG)
 endif
+EXTRA_CLEAN = snowflake_*$(DLSUFFIX)
 include $(PGXS)
 
 $(OBJS): $(wildcard src/*.h)
+
+# Each coordinator is a module of its own, built if its client library's header
+# is there.  To choose instead, say COORDINATORS=etcd or COORDINATORS=.
+if_header = $(shell $(CC) $(CPPFLAGS) -E -include $(1) -x c /dev/null >/dev/null 2>&1 && echo $(2))
+COORDINATORS := $(call if_header,curl/curl.h,etcd) $(call if_header,zookeeper/zookeeper.h,zookeeper)
+COORDINATOR_MODULES = $(COORDINATORS:%=snowflake_%$(DLSUFFIX))
+etcd_LIBS = -lcurl
+zookeeper_LIBS = -lzookeeper_mt
+
+snowflake_%$(DLSUFFIX): src/coordinator/%.c $(wildcard src/*.h)
+	$(CC) $(CFLAGS) $(CFLAGS_SL) $(CPPFLAGS) -shared -o $@ $< $(LDFLAGS) $(LDFLAGS_SL) $($*_LIBS)
+
+all: $(COORDINATOR_MODULES)
+install: install-coordinators
+uninstall: uninstall-coordinators
+
+.PHONY: install-coordinators uninstall-coordinators
+install-coordinators: $(COORDINATOR_MODULES) installdirs-lib
+	$(if $(COORDINATOR_MODULES),$(INSTALL_SHLIB) $(COORDINATOR_MODULES) '$(DESTDIR)$(pkglibdir)/')
+
+uninstall-coordinators:
+	rm -f $(foreach kind,etcd zookeeper,'$(DESTDIR)$(pkglibdir)/snowflake_$(kind)$(DLSUFFIX)')
 
 else
 

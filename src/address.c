@@ -16,7 +16,6 @@ static bool scan_member(const char **p, int64 port, Address *address,
 static bool scan_prefix(const char **p, Address *address, Cause *cause);
 static bool scan_option(const char **p, Address *address, Cause *cause);
 static bool check_options(const Address *address, Cause *cause);
-static bool scan_word(const char **p, const char *word);
 
 bool
 address_parse(const char *text, Address *address, Cause *cause)
@@ -166,15 +165,5 @@ check_options(const Address *address, Cause *cause)
 		(*address->ca_file || *address->cert_file || *address->key_file))
 		return reject(cause,
 					  "The options ca_file, cert_file and key_file need etcds://.");
-	return true;
-}
-
-/* Step over a word in either case, if it is next. */
-static bool
-scan_word(const char **p, const char *word)
-{
-	if (pg_strncasecmp(*p, word, strlen(word)) != 0)
-		return false;
-	*p += strlen(word);
 	return true;
 }

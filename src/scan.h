@@ -44,6 +44,16 @@ scan_char(const char **p, char c)
 	return true;
 }
 
+/* Step over a word in either case, if it is next. */
+static inline bool
+scan_word(const char **p, const char *word)
+{
+	if (pg_strncasecmp(*p, word, strlen(word)) != 0)
+		return false;
+	*p += strlen(word);
+	return true;
+}
+
 /*
  * Step over a run of digits and return how many there were.  A number too
  * large for any of our uses reads as PG_INT64_MAX.

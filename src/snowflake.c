@@ -18,6 +18,7 @@
 #include "gate.h"
 #include "generator.h"
 #include "host.h"
+#include "lease.h"
 #include "mark_file.h"
 #include "nextval.h"
 #include "plan.h"
@@ -41,6 +42,7 @@ _PG_init(void)
 	MarkGUCPrefixReserved("snowflake");
 	shared_init(attach_all);
 	host_init();
+	lease_init();
 	generator_init();
 	nextval_init();
 }

@@ -5,6 +5,7 @@ use warnings;
 
 use PostgreSQL::Test::Utils;
 use Snowflake::Node;
+use Snowflake::Util qw(crc32c);
 use Test::More;
 
 my $node = Snowflake::Node->create('main', clock => 0);
@@ -19,17 +20,6 @@ sub restart_with
 	unlink $file;
 	append_to_file($file, $bytes) if defined $bytes;
 	return $node->start;
-}
-
-sub crc32c
-{
-	my $crc = 0xffffffff;
-	for my $byte (unpack 'C*', shift)
-	{
-		$crc ^= $byte;
-		$crc = $crc >> 1 ^ ($crc & 1) * 0x82f63b78 for 1 .. 8;
-	}
-	return $crc ^ 0xffffffff;
 }
 
 my $t = $node->freeze;

@@ -2,10 +2,10 @@
 use strict;
 use warnings;
 
-use IPC::Run ();
 use PostgreSQL::Test::Utils;
 use Snowflake::Copies qw(fill ids_carry_on);
 use Snowflake::Node;
+use Snowflake::Util qw(spawn wait_until);
 use Test::More;
 
 my $node = Snowflake::Node->create('main', clock => 0,
@@ -81,12 +81,11 @@ append_to_file("$dir/pgbouncer.ini", join "\n",
 	'[pgbouncer]', "listen_port = $port", 'unix_socket_dir = ' . $node->host,
 	'auth_type = any', 'pool_mode = transaction', "default_pool_size = 2\n");
 append_to_file("$dir/insert.sql", $insert);
-my $bouncer = IPC::Run::start([ 'pgbouncer', "$dir/pgbouncer.ini" ], '>&', "$dir/pgbouncer.log");
-END { local $? = $?; $bouncer->kill_kill if $bouncer }
+spawn([ 'pgbouncer', "$dir/pgbouncer.ini" ], "$ENV{TESTLOGDIR}/pgbouncer.log");
 my $pooled = 'dbname=postgres host=' . $node->host . " port=$port";
 $node->set_clock($offset += 100);
 my $rows = $node->sql('SELECT count(*) FROM t');
-sleep 1 until -S $node->host . "/.s.PGSQL.$port" || !$bouncer->pumpable;
+wait_until('PgBouncer', sub { -S $node->host . "/.s.PGSQL.$port" });
 command_ok([ 'pgbench', '-n', '-c', 8, '-t', 100, '-f', "$dir/insert.sql", $pooled ], 'PgBouncer');
 is($node->sql('SELECT count(*) FROM t'), $rows + 800, 'PgBouncer: every insert succeeded');
 is_covered('PgBouncer: covered');

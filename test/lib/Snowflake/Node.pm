@@ -9,6 +9,7 @@ use parent 'PostgreSQL::Test::Cluster';
 use Carp qw(croak);
 use PostgreSQL::Test::Utils;
 use POSIX qw(strftime);
+use Snowflake::Util qw(replace_file);
 use Test::More;
 use Time::HiRes ();
 
@@ -67,9 +68,7 @@ sub set_clock
 {
 	my ($self, $clock) = @_;
 	my $frozen = $clock =~ /:/;
-	my $file = $self->basedir . '/clock';
-	append_to_file("$file.new", $frozen ? $clock : sprintf '%+.3f', $clock);
-	rename "$file.new", $file or croak "rename: $!";
+	replace_file($self->basedir . '/clock', $frozen ? $clock : sprintf '%+.3f', $clock);
 	$self->{clock} = $clock;
 	$self->_check_clock if $self->{_pid};
 	return;

@@ -1,0 +1,207 @@
+/*
+ * etcd.c
+ *		Claims in etcd, through the JSON form of its v3 API.
+ */
+#include "postgres.h"
+
+#include <curl/curl.h>
+
+#include "common/base64.h"
+#include "fmgr.h"
+#include "lib/stringinfo.h"
+#include "utils/fmgrprotos.h"
+#include "utils/json.h"
+#include "utils/jsonb.h"
+
+#include "../coordinator.h"
+
+PG_MODULE_MAGIC;
+
+#define MAX_REPLY (1024 * 1024)
+
+static CURL *curl;
+static char *base_url;
+
+static void etcd_connect(const Address *address, const char *member,
+						 const char *password);
+static void etcd_fetch(StoredKey *keys, int count);
+static void etcd_swap(const StoredKey *key, const char *value);
+static void read_key(JsonbContainer *pair, StoredKey *key);
+static JsonbContainer *post(const char *path, const char *body);
+static size_t receive(char *data, size_t size, size_t count, void *reply);
+static JsonbContainer *part(JsonbContainer *parent, const char *name,
+							int index);
+static char *string(JsonbContainer *object, const char *name);
+static char *base64(const char *text);
+
+const Coordinator *
+snowflake_coordinator(void)
+{
+	static const Coordinator etcd = {etcd_connect, etcd_fetch, etcd_swap};
+
+	return &etcd;
+}
+
+static void
+etcd_connect(const Address *address, const char *member, const char *password)
+{
+	StringInfoData body;
+	char *token;
+
+	if ((curl = curl_easy_init()) == NULL)
+		ereport(ERROR, errmsg("could not start libcurl"));
+	base_url = psprintf("http%s://%s/v3/", address->tls ? "s" : "", member);
+	curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+	curl_easy_setopt(curl, CURLOPT_PROXY, "");
+	curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
+	if (*address->ca_file)
+	{
+		curl_easy_setopt(curl, CURLOPT_CAINFO, address->ca_file);
+		curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
+	}
+	if (*address->cert_file)
+		curl_easy_setopt(curl, CURLOPT_SSLCERT, address->cert_file);
+	if (*address->key_file)
+		curl_easy_setopt(curl, CURLOPT_SSLKEY, address->key_file);
+	if (password == NULL)
+		return;
+
+	initStringInfo(&body);
+	appendStringInfoString(&body, "{\"name\":");
+	escape_json(&body, address->user);
+	appendStringInfoString(&body, ",\"password\":");
+	escape_json(&body, password);
+	appendStringInfoChar(&body, '}');
+	token = string(post("auth/authenticate", body.data), "token");
+	curl_easy_setopt(curl, CURLOPT_HTTPHEADER,
+					 curl_slist_append(NULL,
+									   psprintf("Authorization: %s", token)));
+}
+
+static void
+etcd_fetch(StoredKey *keys, int count)
+{
+	StringInfoData body;
+	JsonbContainer *responses;
+
+	initStringInfo(&body);
+	for (int i = 0; i < count; i++)
+		appendStringInfo(&body, "%s{\"request_range\":{\"key\":\"%s\"}}",
+						 i ? "," : "", base64(keys[i].name));
+	responses = part(post("kv/txn", psprintf("{\"success\":[%s]}", body.data)),
+					 "responses", 0);
+
+	for (int i = 0; i < count; i++)
+	{
+		JsonbContainer *range =
+			part(part(responses, NULL, i), "response_range", 0);
+		JsonbContainer *pair = part(part(range, "kvs", 0), NULL, 0);
+
+		if (range == NULL)
+			ereport(ERROR, errmsg("etcd sent an incomplete reply"));
+		if (pair != NULL)
+			read_key(pair, &keys[i]);
+	}
+}
+
+/* To etcd, a key that does not exist has revision 0. */
+static void
+etcd_swap(const StoredKey *key, const char *value)
+{
+	char *name = base64(key->name);
+
+	post("kv/txn",
+		 psprintf("{\"compare\":[{\"key\":\"%s\",\"target\":\"MOD\",\"result\":\"EQUAL\",\"mod_revision\":\"%lld\"}],"
+				  "\"success\":[{\"request_put\":{\"key\":\"%s\",\"value\":\"%s\"}}]}",
+				  name, (long long) key->version, name, base64(value)));
+}
+
+static void
+read_key(JsonbContainer *pair, StoredKey *key)
+{
+	const char *revision = string(pair, "mod_revision");
+	const char *value = string(pair, "value");
+
+	key->exists = true;
+	scan_number(&revision, &key->version);
+
+	/* This leaves the value empty if it is malformed or too long. */
+	pg_b64_decode(value, (int) strlen(value), (void *) key->value,
+				  sizeof(key->value) - 1);
+}
+
+static JsonbContainer *
+post(const char *path, const char *body)
+{
+	StringInfoData reply;
+	CURLcode code;
+	long status = 0;
+	JsonbContainer *json = NULL;
+
+	initStringInfo(&reply);
+	curl_easy_setopt(curl, CURLOPT_URL, psprintf("%s%s", base_url, path));
+	curl_easy_setopt(curl, CURLOPT_POSTFIELDS, body);
+	curl_easy_setopt(curl, CURLOPT_WRITEDATA, &reply);
+	if ((code = curl_easy_perform(curl)) != CURLE_OK)
+		ereport(ERROR, errmsg("could not talk to etcd: %s",
+							  curl_easy_strerror(code)));
+
+	curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
+	if (reply.data[0] == '{')
+		json =
+			&DatumGetJsonbP(DirectFunctionCall1(jsonb_in,
+												CStringGetDatum(reply.data)))
+				 ->root;
+	if (status != 200 || json == NULL)
+		ereport(ERROR, errmsg("etcd answered with HTTP status %ld (%s)",
+							  status, string(json, "message")));
+	return json;
+}
+
+static size_t
+receive(char *data, size_t size, size_t count, void *reply)
+{
+	if (((StringInfo) reply)->len > MAX_REPLY)
+		return 0;
+	appendBinaryStringInfo(reply, data, (int) (size * count));
+	return size * count;
+}
+
+/* The object or array under a name, or else at an index; NULL if none. */
+static JsonbContainer *
+part(JsonbContainer *parent, const char *name, int index)
+{
+	JsonbValue *value = NULL;
+
+	if (parent && name && JsonContainerIsObject(parent))
+		value = getKeyJsonValueFromContainer(parent, name, (int) strlen(name),
+											 NULL);
+	else if (parent && !name && JsonContainerIsArray(parent))
+		value = getIthJsonbValueFromContainer(parent, index);
+	return value && value->type == jbvBinary ? value->val.binary.data : NULL;
+}
+
+/* The string under a name.  etcd leaves out those that are empty. */
+static char *
+string(JsonbContainer *object, const char *name)
+{
+	JsonbValue *value = NULL;
+
+	if (object && JsonContainerIsObject(object))
+		value = getKeyJsonValueFromContainer(object, name, (int) strlen(name),
+											 NULL);
+	if (value == NULL || value->type != jbvString)
+		return "";
+	return pnstrdup(value->val.string.val, value->val.string.len);
+}
+
+static char *
+base64(const char *text)
+{
+	int length = (int) strlen(text);
+	int size = pg_b64_enc_len(length);
+	char *encoded = palloc0(size + 1);
+
+	pg_b64_encode((const void *) text, length, encoded, size);
+	return encoded;
+}

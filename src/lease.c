@@ -1,0 +1,198 @@
+/*
+ * lease.c
+ *		The background worker that keeps a claim on a shard.
+ *
+ * It decides when to claim, renew and release, and publishes the result.
+ * Backends never talk to the coordinator, and carry on while it is away.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "postmaster/bgworker.h"
+#include "postmaster/interrupt.h"
+#include "storage/ipc.h"
+#include "storage/latch.h"
+#include "utils/guc.h"
+#include "utils/memutils.h"
+#include "utils/wait_event.h"
+
+#include "clock.h"
+#include "claim_record.h"
+#include "compat.h"
+#include "lease.h"
+#include "lease_process.h"
+#include "mark_file.h"
+#include "settings.h"
+
+static Lease lease;
+
+/* Where the claim was made; a reload may have changed the setting since. */
+static Address address;
+
+static int64 claim_until(void);
+static bool claim_is_unwanted(void);
+static bool renew(void);
+static void release(void);
+static void run_on_any_member(Errand errand, int64 time, char *problem);
+
+void
+lease_init(void)
+{
+	BackgroundWorker worker = {.bgw_name = "snowflake lease worker",
+							   .bgw_type = "snowflake lease worker",
+							   .bgw_flags =
+								   BGWORKER_SHMEM_ACCESS |
+								   BGWORKER_BACKEND_DATABASE_CONNECTION,
+							   .bgw_start_time = BgWorkerStart_ConsistentState,
+							   .bgw_restart_time = 1,
+							   .bgw_library_name = "snowflake",
+							   .bgw_function_name = "snowflake_lease_main"};
+
+	if (settings.shard_source == SOURCE_LEASE && !settings.malformed)
+		RegisterBackgroundWorker(&worker);
+}
+
+void
+snowflake_lease_main(Datum arg)
+{
+	MemoryContext scratch;
+	int64 retry_at = 0;
+
+	pqsignal(SIGHUP, SignalHandlerForConfigReload);
+	pqsignal(SIGTERM, SignalHandlerForShutdownRequest);
+	BackgroundWorkerUnblockSignals();
+	BackgroundWorkerInitializeConnection(NULL, NULL, 0); /* to be visible */
+	scratch = AllocSetContextCreate(TopMemoryContext, "snowflake lease",
+									ALLOCSET_SMALL_SIZES);
+	MemoryContextSwitchTo(scratch);
+	claim_serve();
+	lease.claim = claim_current();
+
+	while (!ShutdownRequestPending)
+	{
+		int pause = Min(settings.lease_time / 10, 1000);
+
+		CHECK_FOR_INTERRUPTS();
+		if (ConfigReloadPending)
+		{
+			ConfigReloadPending = false;
+			ProcessConfigFile(PGC_SIGHUP);
+			retry_at = 0;
+		}
+		if (claim_is_unwanted())
+			release();
+
+		/* Renew when a third is gone, which leaves the rest for an outage. */
+		if ((lease.claim.shard < 0 ||
+			 claim_until() - lease.claim.until >= settings.lease_time / 3) &&
+			clock_steady() >= retry_at && !renew())
+			retry_at = clock_steady() + pause;
+		MemoryContextReset(scratch);
+
+		/* A round may have used up the wake-up for one of these. */
+		if (!ShutdownRequestPending && !ConfigReloadPending)
+			(void) WaitLatch(MyLatch,
+							 WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH,
+							 pause, wait_event_named("SnowflakeLeaseMain"));
+		ResetLatch(MyLatch);
+	}
+
+	release();
+	proc_exit(1); /* so that we are restarted, unless the server is stopping */
+}
+
+/* Ids can run ahead of the clock, but not of the mark. */
+static int64
+claim_until(void)
+{
+	int64 now = clock_now();
+	int64 mark = mark_file_state().mark;
+
+	return Max(now, mark) + settings.lease_time;
+}
+
+static bool
+claim_is_unwanted(void)
+{
+	return lease.claim.shard >= 0 &&
+		   (lease.claim.datacenter != settings.datacenter_id ||
+			!shard_list_contains(settings.lease_shards, lease.claim.shard));
+}
+
+/* Claim a shard, or extend the claim.  Each change of fortune is logged once. */
+static bool
+renew(void)
+{
+	FileMark file = mark_file_state();
+	Claim old = lease.claim;
+	char old_problem[MAX_PROBLEM_TEXT];
+	char problem[MAX_PROBLEM_TEXT] = "";
+	bool was_failing = claim_problem(old_problem);
+	Cause cause;
+
+	while (lease.next_owner == 0)
+	{
+		if (!pg_strong_random(&lease.next_owner, sizeof(lease.next_owner)))
+			ereport(FATAL, errmsg("could not generate a random number"));
+		lease.next_owner &= OWNER_END - 1;
+	}
+
+	/* A claim made on a wild clock would tie up the shard until that time. */
+	if (mark_file_leapt(&file, clock_now(), 0))
+		strlcpy(problem,
+				"the clock has leapt forward by more than snowflake.max_leap",
+				sizeof(problem));
+	else if (address_parse(settings.coordinator, &address, &cause))
+		run_on_any_member(ERRAND_CLAIM, claim_until(), problem);
+	if (ShutdownRequestPending)
+		return false;
+	claim_publish(&lease.claim, problem);
+
+	if (old.shard >= 0 &&
+		(old.shard != lease.claim.shard || old.from != lease.claim.from))
+		ereport(LOG,
+				errmsg("snowflake lost its claim on shard %d", old.shard));
+	if (*problem != '\0' && strcmp(problem, old_problem) != 0)
+		ereport(LOG, errmsg("snowflake could not claim a shard: %s", problem));
+	if (*problem == '\0' && (was_failing || old.shard != lease.claim.shard))
+		ereport(LOG,
+				errmsg("snowflake claimed shard %d until %s",
+					   lease.claim.shard, time_to_text(lease.claim.until)));
+	return *problem == '\0';
+}
+
+/* If this fails, the shard is just not free until the claim ends. */
+static void
+release(void)
+{
+	static const Claim none = {.shard = -1};
+	char problem[MAX_PROBLEM_TEXT];
+
+	if (lease.claim.shard < 0)
+		return;
+
+	/* Only once no more ids can be issued does the mark bound them all. */
+	claim_publish(&none, "");
+	run_on_any_member(ERRAND_RELEASE, mark_file_state().mark, problem);
+	if (*problem == '\0')
+		ereport(LOG, errmsg("snowflake released shard %d", lease.claim.shard));
+	else
+		ereport(LOG, errmsg("snowflake could not release shard %d: %s",
+							lease.claim.shard, problem));
+	lease = (Lease){.claim = none};
+}
+
+/* Starts with the member that answered last. */
+static void
+run_on_any_member(Errand errand, int64 time, char *problem)
+{
+	static int member;
+
+	strlcpy(problem, "snowflake.coordinator is not set", MAX_PROBLEM_TEXT);
+	for (int tried = 0; tried < address.member_count; tried++, member++)
+	{
+		member %= address.member_count;
+		if (lease_process_run(errand, time, &address, member, &lease, problem))
+			return;
+	}
+}

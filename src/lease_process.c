@@ -1,0 +1,149 @@
+/*
+ * lease_process.c
+ *		Runs a round with the coordinator in a process of its own.
+ *
+ * Client libraries block, start threads, and trust what comes off the wire:
+ * ZooKeeper's can crash on a garbled reply.  If a background worker crashes,
+ * the postmaster restarts the whole server.  A child of the worker that has
+ * let go of shared memory can crash, hang or be killed, and all that happens
+ * is that one attempt fails.
+ */
+#include "postgres.h"
+
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "miscadmin.h"
+#include "postmaster/fork_process.h"
+#include "postmaster/interrupt.h"
+#include "storage/ipc.h"
+#include "storage/latch.h"
+#include "storage/pg_shmem.h"
+#include "utils/memutils.h"
+#include "utils/wait_event.h"
+
+#include "compat.h"
+#include "lease_process.h"
+
+/* Small enough for a pipe to pass in one piece. */
+typedef struct Outcome
+{
+	Lease lease;
+	bool answered;
+	char problem[MAX_PROBLEM_TEXT];
+} Outcome;
+
+static void become_child(void);
+static void run_errand(Errand errand, int64 time, const Address *address,
+					   int member, Outcome *outcome);
+static bool await_outcome(int fd, Errand errand, Outcome *outcome);
+
+/*
+ * "time" is what lease_round_claim() or lease_round_release() takes.  Returns
+ * whether the member answered; "problem" is empty if the errand was done too.
+ */
+bool
+lease_process_run(Errand errand, int64 time, const Address *address,
+				  int member, Lease *lease, char problem[MAX_PROBLEM_TEXT])
+{
+	Outcome outcome = {.lease = *lease};
+	int ends[2] = {-1, -1};
+	pid_t child = pipe(ends) == 0 ? fork_process() : -1;
+	bool reported;
+	int status = 0;
+
+	if (child == 0)
+	{
+		become_child();
+		run_errand(errand, time, address, member, &outcome);
+		_exit(write(ends[1], &outcome, sizeof(outcome)) < 0);
+	}
+	if (child < 0)
+		snprintf(problem, MAX_PROBLEM_TEXT, "could not start a process: %m");
+	close(ends[1]);
+	reported = child > 0 && await_outcome(ends[0], errand, &outcome);
+	close(ends[0]);
+	if (child < 0)
+		return false;
+
+	kill(child, SIGKILL);
+	while (waitpid(child, &status, 0) < 0 && errno == EINTR)
+		;
+
+	if (reported)
+		*lease = outcome.lease;
+	else if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM)
+		snprintf(outcome.problem, MAX_PROBLEM_TEXT,
+				 "the coordinator did not answer within %d s",
+				 REQUEST_SECONDS);
+	else
+		snprintf(outcome.problem, MAX_PROBLEM_TEXT,
+				 "the coordinator's client was stopped (%s)",
+				 wait_result_to_str(status));
+	strlcpy(problem, outcome.problem, MAX_PROBLEM_TEXT);
+	return reported && outcome.answered;
+}
+
+/* From here on, no signal handler or exit callback of the server may run. */
+static void
+become_child(void)
+{
+	sigset_t blocked;
+
+	sigfillset(&blocked);
+	sigdelset(&blocked, SIGALRM);
+	pqsignal(SIGALRM, SIG_DFL);
+	sigprocmask(SIG_SETMASK, &blocked, NULL);
+	InterruptPending = false;
+	on_exit_reset();
+	PGSharedMemoryDetach();
+}
+
+static void
+run_errand(Errand errand, int64 time, const Address *address, int member,
+		   Outcome *outcome)
+{
+	PG_TRY();
+	{
+		lease_round_connect(address, member);
+		if (errand == ERRAND_RELEASE)
+			lease_round_release(&outcome->lease, time);
+		else if (!lease_round_claim(&outcome->lease, time))
+			strlcpy(outcome->problem,
+					"every shard in snowflake.lease_shards is taken",
+					MAX_PROBLEM_TEXT);
+		outcome->answered = true;
+	}
+	PG_CATCH();
+	{
+		/* It may quote the coordinator, and will be shown in any encoding. */
+		MemoryContextSwitchTo(TopMemoryContext);
+		strlcpy(outcome->problem, CopyErrorData()->message, MAX_PROBLEM_TEXT);
+		for (char *p = outcome->problem; *p != '\0'; p++)
+			if (*p < ' ' || *p > '~')
+				*p = '?';
+	}
+	PG_END_TRY();
+}
+
+/* The child's alarm bounds this wait.  A shutdown does not wait for a claim. */
+static bool
+await_outcome(int fd, Errand errand, Outcome *outcome)
+{
+	while (errand == ERRAND_RELEASE || !ShutdownRequestPending)
+	{
+		int woken =
+			WaitLatchOrSocket(MyLatch,
+							  WL_LATCH_SET | WL_SOCKET_READABLE |
+								  WL_EXIT_ON_PM_DEATH,
+							  fd, -1,
+							  wait_event_named("SnowflakeCoordinator"));
+
+		ResetLatch(MyLatch);
+		if (woken & WL_SOCKET_READABLE)
+			return read(fd, outcome, sizeof(Outcome)) == sizeof(Outcome);
+		CHECK_FOR_INTERRUPTS();
+	}
+	return false;
+}

@@ -1,0 +1,242 @@
+/*
+ * lease_round.c
+ *		One conversation with one member of the coordinator.
+ *
+ * The invariant: a shard's stored "until" is past every id that any holder
+ * has issued or may issue, and each holder starts at the "until" that it
+ * replaced.  Clocks only decide when a shard counts as free, so a wrong one
+ * costs its holder the shard, never uniqueness.
+ */
+#include "postgres.h"
+
+#include <unistd.h>
+
+#include "fmgr.h"
+#include "miscadmin.h"
+#include "storage/fd.h"
+#include "utils/memutils.h"
+
+#include "clock.h"
+#include "coordinator.h"
+#include "lease_round.h"
+#include "settings.h"
+
+#define MAX_PASSWORD 1000
+
+static const Coordinator *coordinator;
+static const char *prefix;
+
+static bool search(Lease *lease, int32 first, int32 last, int64 until);
+static bool take(Lease *lease, const StoredKey *key, ClaimRecord record,
+				 int64 until);
+static void fetch(StoredKey *keys, int32 datacenter, int32 first, int count);
+static void store(const StoredKey *key, const ClaimRecord *record);
+static bool read_record(const StoredKey *key, int32 shard,
+						ClaimRecord *record);
+static bool is_ours(const Lease *lease, const ClaimRecord *record);
+static const Coordinator *load_module(const char *kind);
+static char *read_password(const char *path);
+
+void
+lease_round_connect(const Address *address, int member)
+{
+	alarm(REQUEST_SECONDS);
+	prefix = address->prefix;
+	coordinator = load_module(address->kind);
+	coordinator->connect(address, address->members[member],
+						 *address->user ? read_password(address->password_file)
+										: NULL);
+}
+
+/*
+ * Extend our claim, or else make one, to last until the given time.  Returns
+ * false if no shard is free.  Even after an error, *lease is sound.
+ */
+bool
+lease_round_claim(Lease *lease, int64 until)
+{
+	const ShardList *list = settings.lease_shards;
+	Claim *claim = &lease->claim;
+
+	if (claim->shard >= 0)
+	{
+		StoredKey key;
+		ClaimRecord record;
+
+		fetch(&key, claim->datacenter, claim->shard, 1);
+		if (!read_record(&key, claim->shard, &record))
+			; /* perhaps just garbled: the search will read it again */
+		else if (key.exists && !is_ours(lease, &record))
+			claim->shard = -1;
+		else
+		{
+			/* If the coordinator has lost its data, this puts ours back. */
+			record.from = claim->from;
+			if (!take(lease, &key, record, Max(until, claim->until)))
+				ereport(ERROR,
+						errmsg("the claim changed while it was being renewed"));
+			return true;
+		}
+	}
+
+	/* Lowest first, so that shards fit narrow layouts for as long as they can.
+	 */
+	for (int i = 0; i < list->count; i++)
+		if (search(lease, list->ranges[i].first, list->ranges[i].last, until))
+			return true;
+	return false;
+}
+
+/* Hand back the part of our claim from the mark on.  The gate is closed. */
+void
+lease_round_release(Lease *lease, int64 mark)
+{
+	const Claim *claim = &lease->claim;
+	StoredKey key;
+	ClaimRecord record;
+
+	fetch(&key, claim->datacenter, claim->shard, 1);
+	if (!read_record(&key, claim->shard, &record) || !is_ours(lease, &record))
+		return;
+	record.until = Max(record.from, Min(record.until, mark));
+	record.owner = 0;
+	store(&key, &record);
+}
+
+static bool
+search(Lease *lease, int32 first, int32 last, int64 until)
+{
+	static StoredKey keys[MAX_FETCH];
+
+	for (int64 start = first; start <= last; start += MAX_FETCH)
+	{
+		int count = (int) Min(MAX_FETCH, last - start + 1);
+
+		fetch(keys, settings.datacenter_id, (int32) start, count);
+		for (int i = 0; i < count; i++)
+		{
+			ClaimRecord record;
+
+			/* What we cannot read may be a later format's claim. */
+			if (!read_record(&keys[i], (int32) (start + i), &record))
+				continue;
+			if (!is_ours(lease, &record))
+			{
+				if (record.until > clock_now())
+					continue;
+				record.from = record.until;
+			}
+			if (take(lease, &keys[i], record, until))
+				return true;
+		}
+	}
+	return false;
+}
+
+/* Write the record as ours.  We believe only what we then read back. */
+static bool
+take(Lease *lease, const StoredKey *key, ClaimRecord record, int64 until)
+{
+	int32 shard = (int32) record.shard;
+	StoredKey after;
+
+	record.until = Min(Max(record.until, until), TIME_END);
+	record.owner = lease->next_owner;
+	store(key, &record);
+
+	fetch(&after, settings.datacenter_id, shard, 1);
+	if (!read_record(&after, shard, &record))
+		ereport(ERROR,
+				errmsg("the claim on shard %d could not be read back", shard));
+	if (record.owner != lease->next_owner)
+		return false;
+
+	lease->claim =
+		(Claim){shard, settings.datacenter_id, record.from, record.until};
+	lease->owner = lease->next_owner;
+	lease->next_owner = 0;
+	return true;
+}
+
+/* Each datacenter has workers of its own, and so keys of its own. */
+static void
+fetch(StoredKey *keys, int32 datacenter, int32 first, int count)
+{
+	memset(keys, 0, count * sizeof(StoredKey));
+	for (int i = 0; i < count; i++)
+		if (datacenter < 0)
+			snprintf(keys[i].name, sizeof(keys[i].name), "%s/%d", prefix,
+					 first + i);
+		else
+			snprintf(keys[i].name, sizeof(keys[i].name), "%s/%d.%d", prefix,
+					 datacenter, first + i);
+	alarm(REQUEST_SECONDS);
+	coordinator->fetch(keys, count);
+}
+
+static void
+store(const StoredKey *key, const ClaimRecord *record)
+{
+	char text[MAX_RECORD_TEXT];
+
+	claim_record_format(record, text);
+	alarm(REQUEST_SECONDS);
+	coordinator->swap(key, text);
+}
+
+/* A shard that was never claimed reads as released at time 0. */
+static bool
+read_record(const StoredKey *key, int32 shard, ClaimRecord *record)
+{
+	*record = (ClaimRecord){.shard = shard};
+	return !key->exists ||
+		   (claim_record_parse(key->value, record) && record->shard == shard);
+}
+
+static bool
+is_ours(const Lease *lease, const ClaimRecord *record)
+{
+	return record->owner != 0 && (record->owner == lease->owner ||
+								  record->owner == lease->next_owner);
+}
+
+static const Coordinator *
+load_module(const char *kind)
+{
+	const Coordinator *(*entry)(void);
+
+	PG_TRY();
+	{
+		entry = (const Coordinator *(*) (void) )
+			load_external_function(psprintf("snowflake_%s", kind),
+								   "snowflake_coordinator", true, NULL);
+	}
+	PG_CATCH();
+	{
+		MemoryContextSwitchTo(TopMemoryContext);
+		ereport(ERROR,
+				errmsg("support for %s was not built, or cannot be loaded (%s)",
+					   kind, CopyErrorData()->message));
+	}
+	PG_END_TRY();
+	return entry();
+}
+
+/* The file's first line. */
+static char *
+read_password(const char *path)
+{
+	static char line[MAX_PASSWORD + 3];
+	FILE *file = AllocateFile(path, "r");
+
+	if (file == NULL)
+		ereport(ERROR, errmsg("could not open the password_file: %m"));
+	if (fgets(line, sizeof(line), file) != NULL)
+		line[strcspn(line, "\r\n")] = '\0';
+	FreeFile(file);
+	if (*line == '\0' || strlen(line) > MAX_PASSWORD)
+		ereport(ERROR,
+				errmsg("the first line of the password_file must have 1 to %d bytes",
+					   MAX_PASSWORD));
+	return line;
+}
