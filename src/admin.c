@@ -23,7 +23,7 @@
 PG_FUNCTION_INFO_V1(snowflake_advance);
 PG_FUNCTION_INFO_V1(snowflake_reset_mark);
 
-static int64 reset_marks(int64 *mark);
+static int64 reset_marks(void);
 
 Datum
 snowflake_advance(PG_FUNCTION_ARGS)
@@ -63,7 +63,6 @@ snowflake_advance(PG_FUNCTION_ARGS)
 Datum
 snowflake_reset_mark(PG_FUNCTION_ARGS)
 {
-	int64 mark;
 	int64 old;
 
 	shared_require();
@@ -73,17 +72,7 @@ snowflake_reset_mark(PG_FUNCTION_ARGS)
 		GetTopTransactionId();
 	}
 
-	old = reset_marks(&mark);
-
-	if (old > mark)
-		ereport(LOG,
-				errmsg("snowflake mark was reset, giving up the span from %s to %s",
-					   time_to_text(mark), time_to_text(old)),
-				errdetail("Ids that were issued with times in that span may be issued again."));
-	else
-		ereport(LOG,
-				errmsg("snowflake mark was reset, accepting the clock and giving up no known span"));
-
+	old = reset_marks();
 	if (old == 0)
 		PG_RETURN_NULL();
 	PG_RETURN_TIMESTAMPTZ(time_to_timestamp(old));
@@ -94,15 +83,17 @@ snowflake_reset_mark(PG_FUNCTION_ARGS)
  * It is one step, or running sessions would raise each part from the others.
  */
 static int64
-reset_marks(int64 *mark)
+reset_marks(void)
 {
 	const ClockPolicy *policy = &settings.clock;
 	MarkPage page;
+	int64 mark;
 	int64 old_file;
-	int64 old_database;
+	int64 old;
 
 	mark_page_open(&page, true, false);
 	mark_file_lock();
+	gate_lock(LW_EXCLUSIVE);
 	gate_close();
 
 	/*
@@ -110,16 +101,28 @@ reset_marks(int64 *mark)
 	 * past all that a correct clock allowed.  With no limit on the drift there
 	 * is no such bound, and the reserve stands in.
 	 */
-	*mark = clock_now() + 1 +
-			(policy->max_drift >= 0 ? policy->max_drift : policy->reserve);
+	mark = clock_now() + 1 +
+		   (policy->max_drift >= 0 ? policy->max_drift : policy->reserve);
 
-	/* The file comes first, since it alone can fail. */
-	old_file = mark_file_lower(*mark);
-	cursor_table_lower(*mark);
-	old_database = database_mark_lower(&page, *mark);
-
+	old_file = mark_file_lower(mark);
+	cursor_table_lower(mark);
+	old = database_mark_lower(&page, mark);
+	old = Max(old, old_file);
 	gate_unlock();
-	mark_file_unlock();
 	mark_page_close(&page);
-	return Max(old_file, old_database);
+
+	/* The span is given up now, even if the file then cannot be written. */
+	if (old > mark)
+		ereport(LOG,
+				errmsg("snowflake mark was reset, giving up the span from %s to %s",
+					   time_to_text(mark), time_to_text(old)),
+				errdetail("Ids that were issued with times in that span may be issued again."));
+	else
+		ereport(LOG,
+				errmsg("snowflake mark was reset, accepting the clock and giving up no known span"));
+
+	if (old_file > mark)
+		mark_file_save();
+	mark_file_unlock();
+	return old;
 }

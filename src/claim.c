@@ -74,6 +74,7 @@ claim_serve(void)
 void
 claim_publish(const Claim *claim, const char *problem)
 {
+	gate_lock(LW_EXCLUSIVE);
 	gate_close();
 	shared->claim = *claim;
 	strlcpy(shared->problem, problem, MAX_PROBLEM_TEXT);

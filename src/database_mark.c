@@ -35,12 +35,13 @@ typedef struct Entry
 	int64 floor;
 	int64 value; /* the write to the page that we last made or saw */
 	XLogRecPtr lsn;
+	uint64 reset;	/* the number of this database's latest reset */
+	int64 reset_to; /* and the mark that it left */
 } Entry;
 
 typedef struct DatabaseMarks
 {
-	uint64 resets;
-	int64 reset_to; /* the mark that the latest reset left */
+	uint64 resets; /* in all databases */
 	Entry entries[ENTRIES];
 } DatabaseMarks;
 
@@ -50,11 +51,13 @@ static DatabaseMarks *shared;
 static Entry *my_entry; /* a hint, good while its database is ours */
 static uint64 resets_seen;
 
+static bool is_covered(void);
 static void write_as_ours(MarkPage *page, Entry *entry, int64 mark);
 static bool is_known(const MarkPage *page);
-static Entry *inherit(const MarkPage *page);
+static void inherit(Entry *entry, const MarkPage *page);
+static void raise_floor(Entry *entry, int64 floor);
+static Entry *enter(void);
 static Entry *find_entry(void);
-static void heed_resets(void);
 
 void
 database_mark_attach(void)
@@ -64,9 +67,10 @@ database_mark_attach(void)
 }
 
 /*
- * This database's floor.  Its owner can set the sequence to anything, so an
- * inherited value that leads the clock by more than the leap limit is not
- * remembered: it is just returned, for the caller to refuse.
+ * This database's floor.  Two kinds of inherited value count for this call
+ * but are not remembered.  One leads the clock by more than the leap limit:
+ * the owner can set the sequence to anything, and the caller will refuse.
+ * The other is a standby's, which its primary may yet reset.
  */
 int64
 database_mark_floor(void)
@@ -76,19 +80,19 @@ database_mark_floor(void)
 
 	mark_page_open(&page, false, false);
 	gate_lock(LW_SHARED);
-	heed_resets();
-	if (is_known(&page))
+	if (is_known(&page) && resets_seen == shared->resets)
 		floor = my_entry->floor;
 	else
 	{
+		Entry *entry;
+
 		gate_unlock();
 		gate_lock(LW_EXCLUSIVE);
-		floor = find_entry()->floor;
-		if (is_known(&page) ||
+		entry = enter();
+		if (!RecoveryInProgress() &&
 			page.value - clock_now() <= settings_leap_limit())
-			floor = inherit(&page)->floor;
-		else
-			floor = Max(floor, page.value);
+			inherit(entry, &page);
+		floor = Max(entry->floor, is_known(&page) ? 0 : page.value);
 	}
 	gate_unlock();
 	mark_page_close(&page);
@@ -100,25 +104,23 @@ void
 database_mark_record(void)
 {
 	MarkPage page;
-
-	if (database_mark_drawn < 0 || mark_page_covers(database_mark_drawn))
-		return;
+	Entry *entry;
 
 	/* A transaction can write first and turn READ ONLY afterwards. */
-	if (XactReadOnly && !TransactionIdIsValid(GetTopTransactionIdIfAny()))
+	if (database_mark_drawn < 0 ||
+		(XactReadOnly && !TransactionIdIsValid(GetTopTransactionIdIfAny())) ||
+		is_covered())
 		return;
 
 	GetTopTransactionId();
-	if (!mark_page_open(&page, true, true))
-		return;
+	mark_page_open(&page, true, false);
 	gate_lock(LW_EXCLUSIVE);
-	heed_resets();
+	entry = enter();
 	if (page.value <= database_mark_drawn)
 	{
-		Entry *entry = inherit(&page);
-		int64 mark = database_mark_drawn + settings.clock.reserve;
-
-		write_as_ours(&page, entry, Min(Max(mark, entry->floor), TIME_END));
+		inherit(entry, &page);
+		write_as_ours(&page, entry,
+					  database_mark_drawn + settings.clock.reserve);
 	}
 	gate_unlock();
 	mark_page_close(&page);
@@ -133,12 +135,13 @@ database_mark_advance(int64 floor)
 
 	GetTopTransactionId();
 	mark_page_open(&page, true, false);
-	gate_close();
-	entry = inherit(&page);
-	entry->floor = Max(entry->floor, floor);
+	gate_lock(LW_EXCLUSIVE);
+	entry = enter();
+	inherit(entry, &page);
+	raise_floor(entry, floor);
 
 	/* Write even a value that is high enough: its record may be unflushed. */
-	write_as_ours(&page, entry, Max(page.value, entry->floor));
+	write_as_ours(&page, entry, page.value);
 	gate_unlock();
 	mark_page_close(&page);
 }
@@ -154,8 +157,8 @@ database_mark_lower(MarkPage *page, int64 mark)
 	Entry *entry = find_entry();
 	int64 old = Max(page->value, Max(entry->floor, entry->value));
 
-	shared->resets++;
-	shared->reset_to = mark;
+	entry->reset = ++shared->resets;
+	entry->reset_to = mark;
 
 	/*
 	 * The cursors no longer cover what other databases drew past the mark.
@@ -165,19 +168,31 @@ database_mark_lower(MarkPage *page, int64 mark)
 		if (e->value > mark)
 			e->floor = Max(e->floor, e->value);
 
-	if (old > mark)
+	if (old > mark && !RecoveryInProgress())
 	{
-		entry->floor = entry->value = mark;
-		if (!RecoveryInProgress())
-			write_as_ours(page, entry, mark);
+		entry->floor = mark;
+		write_as_ours(page, entry, mark);
 	}
 	return old;
 }
 
+/* Is the page past what we drew?  So it is, if the extension is gone. */
+static bool
+is_covered(void)
+{
+	MarkPage page;
+
+	if (!mark_page_open(&page, false, true))
+		return true;
+	mark_page_close(&page);
+	return page.value > database_mark_drawn;
+}
+
+/* What we write is never below the floor, so that a copy inherits that too. */
 static void
 write_as_ours(MarkPage *page, Entry *entry, int64 mark)
 {
-	mark_page_write(page, mark);
+	mark_page_write(page, Min(Max(mark, entry->floor), TIME_END));
 	entry->value = page->value;
 	entry->lsn = page->lsn;
 }
@@ -189,19 +204,44 @@ is_known(const MarkPage *page)
 		   my_entry->value == page->value && my_entry->lsn == page->lsn;
 }
 
-/* Our entry, with the floor raised if someone else has written the page. */
+/* Raise the floor if someone else has written the page. */
+static void
+inherit(Entry *entry, const MarkPage *page)
+{
+	if (is_known(page))
+		return;
+
+	/* If they lowered it, this makes the next commit restore our value. */
+	raise_floor(entry, Max(entry->value, page->value));
+	entry->value = page->value;
+	entry->lsn = page->lsn;
+}
+
+static void
+raise_floor(Entry *entry, int64 floor)
+{
+	if (floor <= entry->floor)
+		return;
+	gate_close();
+	entry->floor = floor;
+}
+
+/*
+ * Our entry, once we have caught up with any reset since this transaction
+ * drew.  One in this database gave up what we drew past its mark, and our
+ * commit must not bring that back.  One elsewhere only took away the cursors'
+ * cover.
+ */
 static Entry *
-inherit(const MarkPage *page)
+enter(void)
 {
 	Entry *entry = find_entry();
 
-	if (!is_known(page))
-	{
-		/* If they lowered it, this makes the next commit restore our value. */
-		entry->floor = Max(entry->floor, Max(entry->value, page->value));
-		entry->value = page->value;
-		entry->lsn = page->lsn;
-	}
+	if (entry->reset > resets_seen)
+		database_mark_drawn = Min(database_mark_drawn, entry->reset_to - 1);
+	else if (shared->resets > resets_seen)
+		raise_floor(entry, database_mark_drawn + 1);
+	resets_seen = shared->resets;
 	return entry;
 }
 
@@ -230,13 +270,4 @@ find_entry(void)
 	my_entry = oldest;
 	*my_entry = (Entry){.database = MyDatabaseId};
 	return my_entry;
-}
-
-/* Do not bring back, at our commit, a span that a reset has given up. */
-static void
-heed_resets(void)
-{
-	if (resets_seen != shared->resets)
-		database_mark_drawn = Min(database_mark_drawn, shared->reset_to - 1);
-	resets_seen = shared->resets;
 }

@@ -46,11 +46,10 @@ gate_unlock(void)
 	LWLockRelease(gate->lock);
 }
 
-/* Leaves the gate locked. */
+/* The caller holds the lock exclusively, and unlocking opens the gate again. */
 static inline void
 gate_close(void)
 {
-	gate_lock(LW_EXCLUSIVE);
 	pg_atomic_fetch_add_u64(&gate->version, 1);
 }
 

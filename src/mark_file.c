@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #include "storage/fd.h"
+#include "storage/ipc.h"
 #include "utils/wait_event.h"
 
 #include "clock.h"
@@ -37,12 +38,14 @@ typedef struct MarkShared
 } MarkShared;
 
 static MarkShared *shared;
+static int64 kept_clock_offset; /* in the postmaster; 0: none */
 
 static bool read_mark(int elevel, int64 *mark);
 static void start_from(int64 mark);
-static bool write_mark(int64 mark, int elevel);
-static bool replace_file(int64 mark, int elevel);
-static bool write_image(int fd, const char *path, int64 mark, int elevel);
+static bool write_mark(int64 mark, bool replace, int elevel);
+static bool write_image(int fd, int64 mark);
+static bool write_failed(const char *path, int elevel);
+static void keep_clock_offset(int code, Datum arg);
 
 void
 mark_file_attach(void)
@@ -53,7 +56,9 @@ mark_file_attach(void)
 					   (void **) &shared))
 		return;
 	shared->write_lock = shared_lock(LOCK_MARK_FILE);
-	shared->state.clock_offset = clock_now() - clock_steady();
+	shared->state.clock_offset =
+		kept_clock_offset ? kept_clock_offset : clock_now() - clock_steady();
+	on_shmem_exit(keep_clock_offset, 0);
 	if (read_mark(WARNING, &mark))
 		start_from(mark);
 }
@@ -66,6 +71,12 @@ mark_file_state(void)
 	gate_lock(LW_SHARED);
 	state = shared->state;
 	gate_unlock();
+
+	/* Renew in the second half of the reserve, as it is set now. */
+	state.renew_at =
+		state.write_begun
+			? state.mark
+			: Max(state.floor, state.mark - settings.clock.reserve / 2);
 	return state;
 }
 
@@ -129,19 +140,16 @@ mark_file_cover(int64 time, int64 now, uint64 version)
 		return;
 
 	/* Someone else may have renewed the mark, or reset it, meanwhile. */
-	if (version == gate_version() && time >= state->renew_at &&
-		mark > state->mark)
+	if (version == gate_version() && time >= mark_file_state().renew_at)
 	{
 		gate_lock(LW_EXCLUSIVE);
-		state->renew_at = state->mark;
 		state->write_begun = true;
 		gate_unlock();
 
-		if (write_mark(mark, time < state->mark ? LOG : ERROR))
+		if (write_mark(mark, false, time < state->mark ? LOG : ERROR))
 		{
 			gate_lock(LW_EXCLUSIVE);
 			state->mark = mark;
-			state->renew_at = mark - settings.clock.reserve / 2;
 			state->clock_offset = clock_offset;
 			state->write_begun = false;
 			state->writes++;
@@ -164,9 +172,9 @@ mark_file_unlock(void)
 }
 
 /*
- * Lower the mark, or put it in place of an unreadable file, and believe the
- * clock.  Returns the old mark, or 0.  The caller holds the write lock and
- * has closed the gate.
+ * Lower the mark in memory, or put it in place of an unreadable file, and
+ * believe the clock.  Returns the old mark, or 0.  The caller holds the write
+ * lock and has closed the gate, and goes on to mark_file_save().
  */
 int64
 mark_file_lower(int64 mark)
@@ -176,20 +184,20 @@ mark_file_lower(int64 mark)
 
 	if (!state->readable)
 	{
-		replace_file(mark, ERROR);
+		write_mark(mark, true, ERROR);
 		start_from(mark);
-		state->writes++;
 	}
-	else if (old > mark)
-	{
-		/* Memory first: if the write fails, the file may hold either value. */
-		state->mark = state->renew_at = mark;
-		state->floor = Min(state->floor, mark);
-		replace_file(mark, ERROR);
-		state->writes++;
-	}
+	state->floor = Min(state->floor, mark);
+	state->mark = Min(state->mark, mark);
 	state->clock_offset = clock_now() - clock_steady();
 	return old;
+}
+
+/* If this fails the file is at worst too high.  The write lock is held. */
+void
+mark_file_save(void)
+{
+	write_mark(shared->state.mark, false, ERROR);
 }
 
 /* A missing file is a first start. */
@@ -228,35 +236,35 @@ static void
 start_from(int64 mark)
 {
 	shared->state.readable = true;
-	shared->state.floor = shared->state.mark = shared->state.renew_at = mark;
+	shared->state.floor = shared->state.mark = mark;
 }
 
+/*
+ * In place, unless the file is missing or to be replaced; then a crash leaves
+ * the old file or the whole new one.  (durable_rename() would insist on
+ * opening the old one, which may be the trouble.)
+ */
 static bool
-write_mark(int64 mark, int elevel)
+write_mark(int64 mark, bool replace, int elevel)
 {
-	int fd = OpenTransientFile(MARK_FILE, O_WRONLY | PG_BINARY);
-	bool written;
+	int fd = replace ? -1 : OpenTransientFile(MARK_FILE, O_WRONLY | PG_BINARY);
 
-	if (fd < 0 && errno == ENOENT)
-		written = replace_file(mark, elevel);
-	else
-		written = write_image(fd, MARK_FILE, mark, elevel) &&
-				  (shared->name_synced ||
-				   fsync_fname_ext(".", true, false, elevel) == 0);
-	shared->name_synced |= written;
-	return written;
-}
-
-/* A crash leaves the old file, or none, or the whole new one. */
-static bool
-replace_file(int64 mark, int elevel)
-{
-	int fd = OpenTransientFile(MARK_TEMP_FILE,
+	if (replace || (fd < 0 && errno == ENOENT))
+	{
+		shared->name_synced = false;
+		fd = OpenTransientFile(MARK_TEMP_FILE,
 							   O_WRONLY | O_CREAT | O_TRUNC | PG_BINARY);
+		if (!write_image(fd, mark))
+			return write_failed(MARK_TEMP_FILE, elevel);
+		if (rename(MARK_TEMP_FILE, MARK_FILE) != 0)
+			return write_failed(MARK_FILE, elevel);
+	}
+	else if (!write_image(fd, mark))
+		return write_failed(MARK_FILE, elevel);
 
-	shared->name_synced = false;
-	return write_image(fd, MARK_TEMP_FILE, mark, elevel) &&
-		   durable_rename(MARK_TEMP_FILE, MARK_FILE, elevel) == 0;
+	if (!shared->name_synced)
+		shared->name_synced = fsync_fname_ext(".", true, false, elevel) == 0;
+	return shared->name_synced;
 }
 
 /*
@@ -264,32 +272,42 @@ replace_file(int64 mark, int elevel)
  * sync is no reason to panic, since the next attempt writes every byte again.
  */
 static bool
-write_image(int fd, const char *path, int64 mark, int elevel)
+write_image(int fd, int64 mark)
 {
 	static uint32 wait_event;
 	char image[MARK_IMAGE_SIZE];
-	int error = fd < 0 ? errno : 0;
+	int error = 0;
 
-	if (fd >= 0)
-	{
-		if (wait_event == 0)
-			wait_event = wait_event_named("SnowflakeMarkWrite");
-		mark_image_build(mark, image);
+	if (fd < 0)
+		return false;
+	if (wait_event == 0)
+		wait_event = wait_event_named("SnowflakeMarkWrite");
+	mark_image_build(mark, image);
 
-		pgstat_report_wait_start(wait_event);
-		errno = 0;
-		if (write(fd, image, sizeof(image)) != sizeof(image) ||
-			pg_fdatasync(fd) != 0)
-			error = errno ? errno : ENOSPC; /* a short write sets none */
-		pgstat_report_wait_end();
-		CloseTransientFile(fd);
-	}
-	if (error == 0)
-		return true;
+	pgstat_report_wait_start(wait_event);
+	errno = 0;
+	if (write(fd, image, sizeof(image)) != sizeof(image) ||
+		pg_fdatasync(fd) != 0)
+		error = errno ? errno : ENOSPC; /* a short write sets none */
+	pgstat_report_wait_end();
+	CloseTransientFile(fd);
 
 	errno = error;
+	return error == 0;
+}
+
+static bool
+write_failed(const char *path, int elevel)
+{
 	ereport(elevel, errcode_for_file_access(),
 			errmsg("could not write snowflake mark file \"%s\": %m", path),
 			errhint("Check the data directory's free space, permissions and disk. Ids resume once the file can be written."));
 	return false;
+}
+
+/* A crash restart is no reason to believe a clock that we did not before. */
+static void
+keep_clock_offset(int code, Datum arg)
+{
+	kept_clock_offset = shared->state.clock_offset;
 }

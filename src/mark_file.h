@@ -25,5 +25,6 @@ extern void mark_file_cover(int64 time, int64 now, uint64 version);
 extern void mark_file_lock(void);
 extern void mark_file_unlock(void);
 extern int64 mark_file_lower(int64 mark);
+extern void mark_file_save(void);
 
 #endif

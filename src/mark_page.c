@@ -30,9 +30,8 @@
 
 #define MARK_SEQUENCE "snowflake_mark"
 
-/* Both are forgotten when the sequence is dropped or altered. */
+/* Forgotten when the sequence is dropped or altered. */
 static Oid sequence_oid = InvalidOid;
-static int64 last_seen;
 
 static Relation open_sequence(void);
 static Oid find_sequence(void);
@@ -102,16 +101,8 @@ mark_page_write(MarkPage *page, int64 value)
 void
 mark_page_close(MarkPage *page)
 {
-	last_seen = page->value;
 	UnlockReleaseBuffer(page->buffer);
 	relation_close(page->relation, NoLock);
-}
-
-/* Was the value past this time when we last had the page open? */
-bool
-mark_page_covers(int64 time)
-{
-	return time < last_seen;
 }
 
 /* Takes the lock that nextval() does, which only DDL conflicts with. */
@@ -168,10 +159,7 @@ static void
 forget_sequence(Datum arg, Oid relation)
 {
 	if (relation == sequence_oid || !OidIsValid(relation))
-	{
 		sequence_oid = InvalidOid;
-		last_seen = 0;
-	}
 }
 
 static Form_pg_sequence_data

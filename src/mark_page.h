@@ -21,6 +21,5 @@ typedef struct MarkPage
 extern bool mark_page_open(MarkPage *page, bool exclusive, bool missing_ok);
 extern void mark_page_write(MarkPage *page, int64 value);
 extern void mark_page_close(MarkPage *page);
-extern bool mark_page_covers(int64 time);
 
 #endif

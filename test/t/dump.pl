@@ -94,6 +94,12 @@ $session->query_safe('SELECT snowflake_nextval()');
 copy_by_dump('watched', 'custom');
 is($session->query_safe('SELECT snowflake_nextval() > max(id) FROM t'), 't', 'an open session sees a restore');
 
+# An older dump lowers the mark under a transaction, whose commit puts it right.
+$id = $session->query_safe('BEGIN; SELECT snowflake_nextval()');
+$target->sql("SELECT setval('snowflake_mark', 5)", 'watched');
+is($session->query_safe("COMMIT; SELECT last_value > ($id >> 22) + 1735689600000 FROM snowflake_mark"),
+	't', 'a commit notices a lowered mark');
+
 # An advance reaches even an open transaction, and lasts.
 $source->set_clock($offset += 1000);
 $id = $source->next_id;

@@ -22,6 +22,13 @@ $primary->wait_for_catchup($_) for $caught_up, $lagging, $bare;
 $caught_up->refuses(qr/55000: cannot generate snowflake ids on a standby/, 'a standby');
 is($caught_up->sql('SELECT DISTINCT snowflake_shard(id) FROM t'), 7, 'a standby decodes');
 
+# The standby must not hold on to a mark that its primary gives up.
+$primary->sql("SELECT setval('snowflake_mark', last_value + 86400000) FROM snowflake_mark");
+$primary->wait_for_catchup($caught_up);
+$caught_up->status('ready');
+$primary->sql('SELECT snowflake_reset_mark()');
+$primary->wait_for_catchup($lagging);
+
 $lagging->stop;
 $primary->set_clock(100);
 fill($primary);
@@ -37,6 +44,7 @@ is($_->query_safe('SELECT snowflake_nextval() > max(id) FROM t'), 't', 'an older
   for reverse @sessions;
 $_->quit for @sessions;
 ids_carry_on($caught_up, 'promoted, caught up');
+is($caught_up->status("drift < '2 h'"), 't', 'the mark that was reset is forgotten');
 
 # The old primary diverges, and is rewound to follow the new one.
 fill($primary);

@@ -9,11 +9,13 @@ my $year = 365 * 86_400;
 my $leapt = qr/55000: clock has leapt forward by \d+ s/;
 my $mark_ahead = qr/55000: clock is behind this database's snowflake mark/;
 my $on_time = "SELECT snowflake_timestamp(snowflake_nextval()) - clock_timestamp() < '3 s'";
-my $node = Snowflake::Node->create('main', clock => 0);
-$node->sql('CREATE DATABASE other TEMPLATE postgres');
+my $node = Snowflake::Node->create('main', clock => 0, conf => { restart_after_crash => 'on' });
+$node->sql("CREATE DATABASE $_ TEMPLATE postgres") for qw(other late);
 
 $node->set_clock($year);
 $node->refuses($leapt, 'a leap before the first id');
+$node->crash;
+$node->refuses($leapt, 'and after a crash restart');
 $node->set_clock(0);
 my $session = $node->session;
 my $honest = $session->query_safe('BEGIN; SELECT snowflake_nextval()');
@@ -25,14 +27,15 @@ $node->set_clock(0);
 is($node->sql($on_time), 't', 'service resumes with the clock');
 
 # Started a year ahead, it cannot know.  Ids are committed in two databases,
-# and one more transaction is left open.
+# and transactions are left open here and in a third.
 $node->stop;
 $node->set_clock($year);
 $node->start;
 $node->next_id($_) for qw(postgres other);
 $session = $node->session;
 $node->set_clock($year + 100);
-$session->query_safe('BEGIN; SELECT snowflake_nextval()');
+my $late = $node->session('late');
+$_->query_safe('BEGIN; SELECT snowflake_nextval()') for $session, $late;
 $node->set_clock(0);
 $node->refuses(qr/55000: clock is \d+ ms behind/, 'the clock is corrected');
 
@@ -46,6 +49,9 @@ $session->query_safe('COMMIT');
 is($session->query_safe($on_time), 't', 'so are those of an open session');
 $session->quit;
 $node->refuses($mark_ahead, 'another database needs its own reset', 'other');
+$late->query_safe('COMMIT');
+$late->quit;
+$node->refuses($mark_ahead, 'even one that commits afterwards', 'late');
 
 $node->restart('immediate');
 is($node->sql($on_time), 't', 'the reset lasts, and a late commit did not undo it');

@@ -69,6 +69,10 @@ $node->start;
 $node->refuses(qr/$unreadable.*Permission denied/s, 'no permission to read');
 chmod 0600, $file;
 cmp_ok($node->next_id, '>', $id, 'once readable, it needs no restart');
+chmod 0, $file;
+$node->restart;
+is($node->error_of('SET default_transaction_read_only = off; SELECT snowflake_reset_mark()'),
+	'', 'or a reset replaces it');
 
 # Unwritable: what the old mark covers is still issued, and nothing more.
 $t = $node->freeze($t + 10);
