@@ -24,6 +24,7 @@
 #include "settings.h"
 #include "shared.h"
 #include "slot.h"
+#include "time_rewrite.h"
 
 SNOWFLAKE_MODULE_MAGIC;
 
@@ -34,6 +35,7 @@ static void attach_all(void);
 void
 _PG_init(void)
 {
+	time_rewrite_init();
 	if (!process_shared_preload_libraries_in_progress)
 		return;
 

@@ -1,0 +1,304 @@
+/*
+ * time_condition.c
+ *		The condition on an id that equals a comparison of its time.
+ *
+ * With t for snowflake_timestamp(id), and before() for snowflake_id_before():
+ *
+ *		t >= x	is	id >  before(x, false)		t >  x	is	id >  before(x,
+ *true) t <  x	is	id <= before(x, false)		t <= x	is	id <= before(x,
+ *true)
+ *
+ * An open end is closed at the end of the layout.  Otherwise a DELETE of old
+ * rows would take those with negative ids, which have no time at all.
+ */
+#include "postgres.h"
+
+#include "access/genam.h"
+#include "access/stratnum.h"
+#include "access/table.h"
+#include "catalog/index.h"
+#include "catalog/pg_depend.h"
+#include "catalog/pg_inherits.h"
+#include "catalog/pg_opfamily.h"
+#include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
+#include "optimizer/optimizer.h"
+#include "utils/builtins.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+#include "utils/syscache.h"
+#include "utils/timestamp.h"
+#include "utils/typcache.h"
+
+#include "time_condition.h"
+
+/* snowflake_timestamp(id, layout) <strategy> bound */
+typedef struct Comparison
+{
+	FuncExpr *call;
+	RelOptInfo *rel; /* the id's table */
+	int strategy;
+	Node *bound;
+	bool joins; /* does the bound come from another table? */
+} Comparison;
+
+static Node *rewrite_comparison(const TimeRewrite *rewrite, OpExpr *op);
+static bool match(const TimeRewrite *rewrite, Oid opno, Node *left,
+				  Node *right, Comparison *found);
+static RelOptInfo *table_of_id(const TimeRewrite *rewrite, Node *id);
+static List *id_range(const TimeRewrite *rewrite, const Comparison *found);
+static Node *id_before(const TimeRewrite *rewrite, const Comparison *found,
+					   Node *bound, bool or_at);
+static Expr *compare_id(const Comparison *found, int16 strategy, Node *limit);
+static Node *constant(Oid type, int64 value);
+static bool leads_an_index(const Comparison *found);
+static bool schema_uses_decoder(const TimeRewrite *rewrite, RelOptInfo *rel);
+
+/* Folding has pushed every NOT into its comparison, so AND and OR are all. */
+Node *
+time_condition_rewrite(const TimeRewrite *rewrite, Node *condition)
+{
+	BoolExpr *tree = (BoolExpr *) condition;
+	List *arguments = NIL;
+	bool changed = false;
+	ListCell *cell;
+
+	check_stack_depth();
+	if (is_opclause(condition))
+		return rewrite_comparison(rewrite, (OpExpr *) condition);
+	if (!is_andclause(condition) && !is_orclause(condition))
+		return condition;
+
+	foreach (cell, tree->args)
+	{
+		Node *argument = time_condition_rewrite(rewrite, lfirst(cell));
+
+		changed |= argument != lfirst(cell);
+		/* The planner expects no AND directly within another. */
+		if (tree->boolop == AND_EXPR && is_andclause(argument))
+			arguments = list_concat(arguments, ((BoolExpr *) argument)->args);
+		else
+			arguments = lappend(arguments, argument);
+	}
+	return changed ? (Node *) makeBoolExpr(tree->boolop, arguments, -1)
+				   : condition;
+}
+
+Oid
+function_beside(Oid other, const char *name, const Oid *types, int count)
+{
+	Oid function =
+		GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid,
+						CStringGetDatum(name),
+						PointerGetDatum(buildoidvector(types, count)),
+						ObjectIdGetDatum(get_func_namespace(other)));
+
+	if (!OidIsValid(function))
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_FUNCTION),
+				errmsg("function \"%s\" of extension \"snowflake\" is missing",
+					   name),
+				errhint("Undo its renaming, or turn snowflake.enable_time_rewrite off."));
+	return function;
+}
+
+static Node *
+rewrite_comparison(const TimeRewrite *rewrite, OpExpr *op)
+{
+	Comparison found;
+	List *conditions;
+
+	if (list_length(op->args) != 2 ||
+		!(match(rewrite, op->opno, linitial(op->args), lsecond(op->args),
+				&found) ||
+		  match(rewrite, get_commutator(op->opno), lsecond(op->args),
+				linitial(op->args), &found)) ||
+		leads_an_index(&found))
+		return (Node *) op;
+
+	/*
+	 * Keep the comparison too where an index or a partition key may need it.
+	 * Only there, since the planner then counts its selectivity twice.
+	 */
+	conditions = id_range(rewrite, &found);
+	if (found.joins || schema_uses_decoder(rewrite, found.rel))
+		conditions = lappend(conditions, op);
+	return (Node *) make_ands_explicit(conditions);
+}
+
+static bool
+match(const TimeRewrite *rewrite, Oid opno, Node *left, Node *right,
+	  Comparison *found)
+{
+	FuncExpr *call = (FuncExpr *) left;
+	Oid type = exprType(right);
+	Node *operands;
+	Relids sources;
+
+	if (!IsA(call, FuncExpr) || call->funcid != rewrite->decoder ||
+		(type != TIMESTAMPTZOID && type != TIMESTAMPOID && type != DATEOID))
+		return false;
+
+	found->call = call;
+	found->bound = right;
+	found->rel = table_of_id(rewrite, linitial(call->args));
+	found->strategy =
+		get_op_opfamily_strategy(opno,
+								 lookup_type_cache(TIMESTAMPTZOID,
+												   TYPECACHE_BTREE_OPFAMILY)
+									 ->btree_opf);
+	if (found->rel == NULL || found->strategy == InvalidStrategy)
+		return false;
+
+	/* These may be evaluated twice, or once for the whole scan. */
+	operands = (Node *) list_make2(right, lsecond(call->args));
+	if (contain_volatile_functions(operands) || contain_subplans(operands))
+		return false;
+
+	/* Joins by equality are better off hashed or merged. */
+	sources = pull_varnos(rewrite->root, operands);
+	found->joins = !bms_is_empty(sources);
+	return !bms_is_member((int) found->rel->relid, sources) &&
+		   !(found->joins && found->strategy == BTEqualStrategyNumber);
+}
+
+/* NULL unless the id is a column of a table that we are looking for. */
+static RelOptInfo *
+table_of_id(const TimeRewrite *rewrite, Node *id)
+{
+	RelOptInfo *rel;
+
+	while (IsA(id, RelabelType))
+		id = (Node *) ((RelabelType *) id)->arg;
+	if (!IsA(id, Var) || ((Var *) id)->varlevelsup != 0)
+		return NULL;
+
+	rel = rewrite->root->simple_rel_array[((Var *) id)->varno];
+	if (rel == NULL || rel->rtekind != RTE_RELATION)
+		return NULL;
+	return rewrite->rel == NULL || rewrite->rel == rel ? rel : NULL;
+}
+
+static List *
+id_range(const TimeRewrite *rewrite, const Comparison *found)
+{
+	int strategy = found->strategy;
+	Node *low = constant(INT8OID, -1);
+	Node *high;
+	List *range;
+
+	if (strategy >= BTEqualStrategyNumber)
+		low = id_before(rewrite, found, found->bound,
+						strategy == BTGreaterStrategyNumber);
+	if (strategy <= BTEqualStrategyNumber)
+		high = id_before(rewrite, found, found->bound,
+						 strategy != BTLessStrategyNumber);
+	else
+		high = id_before(rewrite, found, constant(TIMESTAMPTZOID, DT_NOEND),
+						 true);
+
+	range = list_make1(compare_id(found, BTGreaterStrategyNumber, low));
+	if (!equal(high, constant(INT8OID, PG_INT64_MAX)))
+		range =
+			lappend(range, compare_id(found, BTLessEqualStrategyNumber, high));
+	return range;
+}
+
+/* Folded, so that a constant bound prunes partitions while planning. */
+static Node *
+id_before(const TimeRewrite *rewrite, const Comparison *found, Node *bound,
+		  bool or_at)
+{
+	Node *layout = lsecond(found->call->args);
+	Oid types[] = {exprType(bound), BOOLOID, exprType(layout)};
+	Oid function = function_beside(rewrite->decoder, "snowflake_id_before",
+								   types, lengthof(types));
+	List *arguments = list_make3(bound, makeBoolConst(or_at, false), layout);
+	FuncExpr *call =
+		makeFuncExpr(function, INT8OID, copyObject(arguments), InvalidOid,
+					 InvalidOid, COERCE_EXPLICIT_CALL);
+
+	return eval_const_expressions(rewrite->root, (Node *) call);
+}
+
+static Expr *
+compare_id(const Comparison *found, int16 strategy, Node *limit)
+{
+	Expr *id = linitial(found->call->args);
+	Oid opno =
+		get_opfamily_member(INTEGER_BTREE_FAM_OID, INT8OID, INT8OID, strategy);
+	Expr *op = make_opclause(opno, BOOLOID, false, copyObject(id),
+							 (Expr *) limit, InvalidOid, InvalidOid);
+
+	set_opfuncid((OpExpr *) op);
+	return op;
+}
+
+/* Of type bigint or timestamptz. */
+static Node *
+constant(Oid type, int64 value)
+{
+	return (Node *) makeConst(type, -1, InvalidOid, sizeof(int64),
+							  Int64GetDatum(value), false, FLOAT8PASSBYVAL);
+}
+
+/* If so, the comparison has an index and statistics as it stands. */
+static bool
+leads_an_index(const Comparison *found)
+{
+	ListCell *cell;
+
+	foreach (cell, found->rel->indexlist)
+	{
+		IndexOptInfo *index = lfirst(cell);
+
+		if (index->sortopfamily != NULL && index->indpred == NIL &&
+			index->indexkeys[0] == 0 &&
+			equal(linitial(index->indexprs), found->call))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Does an index or partition key of this table, or of one below it, call the
+ * decoder?  Asking what depends on the decoder, which is usually nothing,
+ * saves opening every partition.
+ */
+static bool
+schema_uses_decoder(const TimeRewrite *rewrite, RelOptInfo *rel)
+{
+	RangeTblEntry *entry = rewrite->root->simple_rte_array[rel->relid];
+	Relation catalog = table_open(DependRelationId, AccessShareLock);
+	List *tables = NIL;
+	bool used = false;
+	ScanKeyData keys[2];
+	SysScanDesc scan;
+	HeapTuple row;
+
+	ScanKeyInit(&keys[0], Anum_pg_depend_refclassid, BTEqualStrategyNumber,
+				F_OIDEQ, ObjectIdGetDatum(ProcedureRelationId));
+	ScanKeyInit(&keys[1], Anum_pg_depend_refobjid, BTEqualStrategyNumber,
+				F_OIDEQ, ObjectIdGetDatum(rewrite->decoder));
+	scan = systable_beginscan(catalog, DependReferenceIndexId, true, NULL,
+							  lengthof(keys), keys);
+	while (!used && (row = systable_getnext(scan)) != NULL)
+	{
+		Form_pg_depend user = (Form_pg_depend) GETSTRUCT(row);
+
+		if (user->classid != RelationRelationId)
+			continue;
+		if (tables == NIL)
+			tables = entry->inh
+						 ? find_all_inheritors(entry->relid, NoLock, NULL)
+						 : list_make1_oid(entry->relid);
+		used = list_member_oid(tables, user->objid) ||
+			   list_member_oid(tables, IndexGetRelation(user->objid, true));
+	}
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+	return used;
+}
