@@ -106,24 +106,24 @@ COMMENT ON FUNCTION snowflake_max_id IS 'the last id of the tick that holds a ti
 
 -- What the planner puts in place of a condition on snowflake_timestamp()
 
-CREATE FUNCTION snowflake_id_before(bound timestamptz, or_at boolean, layout snowflake_layout)
-	RETURNS bigint AS 'MODULE_PATHNAME', 'snowflake_id_before_timestamptz'
+CREATE FUNCTION snowflake_id_limit(comparison text, bound timestamptz, layout snowflake_layout)
+	RETURNS bigint AS 'MODULE_PATHNAME', 'snowflake_id_limit_timestamptz'
 	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
-CREATE FUNCTION snowflake_id_before(bound timestamp, or_at boolean, layout snowflake_layout)
-	RETURNS bigint AS 'MODULE_PATHNAME', 'snowflake_id_before_timestamp'
+CREATE FUNCTION snowflake_id_limit(comparison text, bound timestamp, layout snowflake_layout)
+	RETURNS bigint AS 'MODULE_PATHNAME', 'snowflake_id_limit_timestamp'
 	LANGUAGE C STABLE STRICT PARALLEL SAFE;
-CREATE FUNCTION snowflake_id_before(bound date, or_at boolean, layout snowflake_layout)
-	RETURNS bigint AS 'MODULE_PATHNAME', 'snowflake_id_before_date'
+CREATE FUNCTION snowflake_id_limit(comparison text, bound date, layout snowflake_layout)
+	RETURNS bigint AS 'MODULE_PATHNAME', 'snowflake_id_limit_date'
 	LANGUAGE C STABLE STRICT PARALLEL SAFE;
 CREATE FUNCTION snowflake_time_condition(boolean) RETURNS boolean SUPPORT snowflake_time_support
 	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
 
-COMMENT ON FUNCTION snowflake_id_before(timestamptz, boolean, snowflake_layout)
-	IS 'the last id before a time, or -1';
-COMMENT ON FUNCTION snowflake_id_before(timestamp, boolean, snowflake_layout)
-	IS 'the last id before a local time, or -1';
-COMMENT ON FUNCTION snowflake_id_before(date, boolean, snowflake_layout)
-	IS 'the last id before a local midnight, or -1';
+COMMENT ON FUNCTION snowflake_id_limit(text, timestamptz, snowflake_layout)
+	IS 'the first or last id that compares so with a time';
+COMMENT ON FUNCTION snowflake_id_limit(text, timestamp, snowflake_layout)
+	IS 'the first or last id that compares so with a local time';
+COMMENT ON FUNCTION snowflake_id_limit(text, date, snowflake_layout)
+	IS 'the first or last id that compares so with a local midnight';
 COMMENT ON FUNCTION snowflake_time_condition IS 'its argument; a marker for the planner';
 
 -- Text and UUIDs
@@ -522,7 +522,8 @@ BEGIN
 			SELECT unnest(family) UNION SELECT attrelid FROM widened UNION
 			SELECT adrelid FROM pg_depend JOIN pg_attrdef d ON (d.tableoid, d.oid) = (classid, objid)
 			WHERE refclassid = 'pg_class'::regclass AND refobjid = ANY (identities)))
-	SELECT string_agg(fact, E'\n' ORDER BY fact COLLATE "C"), string_agg(DISTINCT way_out, ' ')
+	SELECT string_agg(replace(fact, 'rule _RETURN on ', ''), E'\n' ORDER BY fact COLLATE "C"),
+		string_agg(DISTINCT way_out COLLATE "C", E'\n')
 	INTO obstacles, ways_out FROM obstacle;
 	IF obstacles IS NOT NULL THEN
 		RAISE feature_not_supported USING MESSAGE = format('cannot convert column %s', label),
@@ -578,7 +579,7 @@ BEGIN
 	LOOP
 		IF seq.sharers IS NOT NULL THEN
 			RAISE NOTICE 'sequence % is kept for %', seq.name, seq.sharers USING
-				DETAIL = format('Its values no longer come from the same series as those of %s.', label);
+				DETAIL = format('It will no longer supply %s.', label);
 		END IF;
 
 		IF seq.seqrelid <> ALL (identities) THEN

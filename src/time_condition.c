@@ -2,11 +2,10 @@
  * time_condition.c
  *		The condition on an id that equals a comparison of its time.
  *
- * With t for snowflake_timestamp(id), and before() for snowflake_id_before():
- *
- *		t >= x	is	id >  before(x, false)		t >  x	is	id >  before(x,
- *true) t <  x	is	id <= before(x, false)		t <= x	is	id <= before(x,
- *true)
+ * "snowflake_timestamp(id) > x" is "id >= snowflake_id_limit('>', x)", and
+ * so on.  The limits are inclusive because pruning does not know that there
+ * is no integer between n - 1 and n.  A limit is NULL where no id qualifies,
+ * which under nothing but AND and OR selects the same rows as false.
  *
  * An open end is closed at the end of the layout.  Otherwise a DELETE of old
  * rows would take those with negative ids, which have no time at all.
@@ -17,6 +16,8 @@
 #include "access/stratnum.h"
 #include "access/table.h"
 #include "catalog/index.h"
+#include "catalog/pg_class.h"
+#include "catalog/pg_collation.h"
 #include "catalog/pg_depend.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_opfamily.h"
@@ -27,6 +28,7 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
+#include "parser/parsetree.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
@@ -40,7 +42,7 @@
 typedef struct Comparison
 {
 	FuncExpr *call;
-	RelOptInfo *rel; /* the id's table */
+	int table; /* the id's, in the range table */
 	int strategy;
 	Node *bound;
 	bool joins; /* does the bound come from another table? */
@@ -49,14 +51,14 @@ typedef struct Comparison
 static Node *rewrite_comparison(const TimeRewrite *rewrite, OpExpr *op);
 static bool match(const TimeRewrite *rewrite, Oid opno, Node *left,
 				  Node *right, Comparison *found);
-static RelOptInfo *table_of_id(const TimeRewrite *rewrite, Node *id);
+static int table_of_id(const TimeRewrite *rewrite, Node *id);
 static List *id_range(const TimeRewrite *rewrite, const Comparison *found);
-static Node *id_before(const TimeRewrite *rewrite, const Comparison *found,
-					   Node *bound, bool or_at);
+static Node *id_limit(const TimeRewrite *rewrite, const Comparison *found,
+					  const char *op, Node *bound);
 static Expr *compare_id(const Comparison *found, int16 strategy, Node *limit);
 static Node *constant(Oid type, int64 value);
-static bool leads_an_index(const Comparison *found);
-static bool schema_uses_decoder(const TimeRewrite *rewrite, RelOptInfo *rel);
+static bool leads_an_index(const RelOptInfo *rel, const FuncExpr *call);
+static bool schema_uses_decoder(const TimeRewrite *rewrite, int table);
 
 /* Folding has pushed every NOT into its comparison, so AND and OR are all. */
 Node *
@@ -116,7 +118,7 @@ rewrite_comparison(const TimeRewrite *rewrite, OpExpr *op)
 				&found) ||
 		  match(rewrite, get_commutator(op->opno), lsecond(op->args),
 				linitial(op->args), &found)) ||
-		leads_an_index(&found))
+		(rewrite->rel != NULL && leads_an_index(rewrite->rel, found.call)))
 		return (Node *) op;
 
 	/*
@@ -124,7 +126,7 @@ rewrite_comparison(const TimeRewrite *rewrite, OpExpr *op)
 	 * Only there, since the planner then counts its selectivity twice.
 	 */
 	conditions = id_range(rewrite, &found);
-	if (found.joins || schema_uses_decoder(rewrite, found.rel))
+	if (found.joins || schema_uses_decoder(rewrite, found.table))
 		conditions = lappend(conditions, op);
 	return (Node *) make_ands_explicit(conditions);
 }
@@ -144,13 +146,13 @@ match(const TimeRewrite *rewrite, Oid opno, Node *left, Node *right,
 
 	found->call = call;
 	found->bound = right;
-	found->rel = table_of_id(rewrite, linitial(call->args));
+	found->table = table_of_id(rewrite, linitial(call->args));
 	found->strategy =
 		get_op_opfamily_strategy(opno,
 								 lookup_type_cache(TIMESTAMPTZOID,
 												   TYPECACHE_BTREE_OPFAMILY)
 									 ->btree_opf);
-	if (found->rel == NULL || found->strategy == InvalidStrategy)
+	if (found->table == 0 || found->strategy == InvalidStrategy)
 		return false;
 
 	/* These may be evaluated twice, or once for the whole scan. */
@@ -161,46 +163,48 @@ match(const TimeRewrite *rewrite, Oid opno, Node *left, Node *right,
 	/* Joins by equality are better off hashed or merged. */
 	sources = pull_varnos(rewrite->root, operands);
 	found->joins = !bms_is_empty(sources);
-	return !bms_is_member((int) found->rel->relid, sources) &&
+	return !bms_is_member(found->table, sources) &&
 		   !(found->joins && found->strategy == BTEqualStrategyNumber);
 }
 
-/* NULL unless the id is a column of a table that we are looking for. */
-static RelOptInfo *
+/* 0 unless the id is a column of a table that we are looking for. */
+static int
 table_of_id(const TimeRewrite *rewrite, Node *id)
 {
-	RelOptInfo *rel;
+	Var *column;
 
 	while (IsA(id, RelabelType))
 		id = (Node *) ((RelabelType *) id)->arg;
-	if (!IsA(id, Var) || ((Var *) id)->varlevelsup != 0)
-		return NULL;
-
-	rel = rewrite->root->simple_rel_array[((Var *) id)->varno];
-	if (rel == NULL || rel->rtekind != RTE_RELATION)
-		return NULL;
-	return rewrite->rel == NULL || rewrite->rel == rel ? rel : NULL;
+	column = (Var *) id;
+	if (!IsA(column, Var) || column->varlevelsup != 0 ||
+		(rewrite->rel != NULL && rewrite->rel->relid != column->varno) ||
+		planner_rt_fetch(column->varno, rewrite->root)->rtekind !=
+			RTE_RELATION)
+		return 0;
+	return column->varno;
 }
 
 static List *
 id_range(const TimeRewrite *rewrite, const Comparison *found)
 {
 	int strategy = found->strategy;
-	Node *low = constant(INT8OID, -1);
+	Node *low = constant(INT8OID, 0);
 	Node *high;
 	List *range;
 
 	if (strategy >= BTEqualStrategyNumber)
-		low = id_before(rewrite, found, found->bound,
-						strategy == BTGreaterStrategyNumber);
+		low = id_limit(rewrite, found,
+					   strategy == BTGreaterStrategyNumber ? ">" : ">=",
+					   found->bound);
 	if (strategy <= BTEqualStrategyNumber)
-		high = id_before(rewrite, found, found->bound,
-						 strategy != BTLessStrategyNumber);
+		high = id_limit(rewrite, found,
+						strategy == BTLessStrategyNumber ? "<" : "<=",
+						found->bound);
 	else
-		high = id_before(rewrite, found, constant(TIMESTAMPTZOID, DT_NOEND),
-						 true);
+		high =
+			id_limit(rewrite, found, "<=", constant(TIMESTAMPTZOID, DT_NOEND));
 
-	range = list_make1(compare_id(found, BTGreaterStrategyNumber, low));
+	range = list_make1(compare_id(found, BTGreaterEqualStrategyNumber, low));
 	if (!equal(high, constant(INT8OID, PG_INT64_MAX)))
 		range =
 			lappend(range, compare_id(found, BTLessEqualStrategyNumber, high));
@@ -209,17 +213,18 @@ id_range(const TimeRewrite *rewrite, const Comparison *found)
 
 /* Folded, so that a constant bound prunes partitions while planning. */
 static Node *
-id_before(const TimeRewrite *rewrite, const Comparison *found, Node *bound,
-		  bool or_at)
+id_limit(const TimeRewrite *rewrite, const Comparison *found, const char *op,
+		 Node *bound)
 {
 	Node *layout = lsecond(found->call->args);
-	Oid types[] = {exprType(bound), BOOLOID, exprType(layout)};
-	Oid function = function_beside(rewrite->decoder, "snowflake_id_before",
+	Oid types[] = {TEXTOID, exprType(bound), exprType(layout)};
+	Oid function = function_beside(rewrite->decoder, "snowflake_id_limit",
 								   types, lengthof(types));
-	List *arguments = list_make3(bound, makeBoolConst(or_at, false), layout);
-	FuncExpr *call =
-		makeFuncExpr(function, INT8OID, copyObject(arguments), InvalidOid,
-					 InvalidOid, COERCE_EXPLICIT_CALL);
+	Const *name = makeConst(TEXTOID, -1, DEFAULT_COLLATION_OID, -1,
+							CStringGetTextDatum(op), false, false);
+	List *arguments = list_make3(name, copyObject(bound), copyObject(layout));
+	FuncExpr *call = makeFuncExpr(function, INT8OID, arguments, InvalidOid,
+								  InvalidOid, COERCE_EXPLICIT_CALL);
 
 	return eval_const_expressions(rewrite->root, (Node *) call);
 }
@@ -247,17 +252,16 @@ constant(Oid type, int64 value)
 
 /* If so, the comparison has an index and statistics as it stands. */
 static bool
-leads_an_index(const Comparison *found)
+leads_an_index(const RelOptInfo *rel, const FuncExpr *call)
 {
 	ListCell *cell;
 
-	foreach (cell, found->rel->indexlist)
+	foreach (cell, rel->indexlist)
 	{
 		IndexOptInfo *index = lfirst(cell);
 
 		if (index->sortopfamily != NULL && index->indpred == NIL &&
-			index->indexkeys[0] == 0 &&
-			equal(linitial(index->indexprs), found->call))
+			index->indexkeys[0] == 0 && equal(linitial(index->indexprs), call))
 			return true;
 	}
 	return false;
@@ -269,9 +273,9 @@ leads_an_index(const Comparison *found)
  * saves opening every partition.
  */
 static bool
-schema_uses_decoder(const TimeRewrite *rewrite, RelOptInfo *rel)
+schema_uses_decoder(const TimeRewrite *rewrite, int table)
 {
-	RangeTblEntry *entry = rewrite->root->simple_rte_array[rel->relid];
+	RangeTblEntry *entry = planner_rt_fetch(table, rewrite->root);
 	Relation catalog = table_open(DependRelationId, AccessShareLock);
 	List *tables = NIL;
 	bool used = false;

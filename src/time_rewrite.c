@@ -73,10 +73,11 @@ snowflake_time_support(PG_FUNCTION_ARGS)
 		PG_RETURN_POINTER(NULL);
 	}
 
+	/* A marker that a user wrote is folded before any table is seen. */
 	condition = linitial(request->fcall->args);
 	rewrite.root = request->root;
-	if (rewrite.root == NULL || rewrite.root->simple_rel_array == NULL)
-		PG_RETURN_POINTER(NULL);
+	if (rewrite.root == NULL || rewrite.root->simple_rte_array == NULL)
+		PG_RETURN_POINTER(condition);
 	PG_RETURN_POINTER(time_condition_rewrite(&rewrite, condition));
 }
 
@@ -97,6 +98,10 @@ notice_relation(PlannerInfo *root, Oid table, bool inherited, RelOptInfo *rel)
 		previous_hook(root, table, inherited, rel);
 	if (decoder_seen_at != GetCurrentStatementStartTimestamp() ||
 		!OidIsValid(decoder) || !enabled)
+		return;
+
+	/* CREATE INDEX and CLUSTER consult the planner without a query. */
+	if (root->parse->jointree == NULL)
 		return;
 
 	/* A partition or child table inherits its parent's rewritten conditions. */

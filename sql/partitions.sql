@@ -1,0 +1,81 @@
+\i test/prelude.sql
+CREATE ROLE regress_partition_owner;
+CREATE SCHEMA "Parts" AUTHORIZATION regress_partition_owner;
+SET search_path = "Parts", public;
+SET ROLE regress_partition_owner;
+
+-- The partitions that a new table would get, by the times of their bounds.
+CREATE FUNCTION periods(zone text, step interval, start text, stop text, layout snowflake_layout = 'standard')
+	RETURNS TABLE (name name, since timestamptz, hours numeric) LANGUAGE plpgsql AS $$
+BEGIN
+	PERFORM set_config('TimeZone', zone, true);
+	CREATE TABLE t (id bigint) PARTITION BY RANGE (id);
+	PERFORM snowflake_create_partitions('t', step, start::timestamptz, stop::timestamptz, layout);
+	ASSERT NOT EXISTS (SELECT snowflake_create_partitions('t', step, start::timestamptz, stop::timestamptz, layout));
+	RETURN QUERY
+		SELECT relname, low, trim_scale(extract(epoch FROM snowflake_timestamp(ids[2]::bigint, layout) - low) / 3600)
+		FROM pg_inherits JOIN pg_class ON oid = inhrelid,
+			regexp_match(pg_get_expr(relpartbound, oid), '(\d+)\D+(\d+)?') ids,
+			snowflake_timestamp(ids[1]::bigint, layout) low
+		WHERE inhparent = 't'::regclass ORDER BY low;
+	DROP TABLE t;
+END $$;
+
+SELECT * FROM periods('UTC', '1 year', '2025-06-01', '2026-01-02');
+SELECT * FROM periods('Europe/Berlin', '1 month', '2025-01-01', '2025-04-01');
+SELECT * FROM periods('UTC', '7 days', '2025-12-25', '2026-01-01', 'sonyflake');
+SELECT * FROM periods('America/New_York', '1 day', '2025-03-09', '2025-03-11');
+SELECT * FROM periods('America/New_York', '24 hours', '2025-11-02 12:00', '2025-11-02 12:00');
+SELECT * FROM periods('America/New_York', '1 hour', '2025-03-09 01:00', '2025-03-09 04:00');
+SELECT * FROM periods('America/New_York', '60 min', '2025-11-02 00:30', '2025-11-02 02:30');
+SELECT * FROM periods('Asia/Kathmandu', '1 hour', '2025-05-01 10:10', '2025-05-01 10:20');
+-- Midnight twice, no midnight, a shift of half an hour, and a day that never was.
+SELECT * FROM periods('America/Havana', '1 day', '2025-11-02 00:30-04', '2025-11-03');
+SELECT * FROM periods('America/Havana', '1 day', '2025-03-08', '2025-03-11');
+SELECT * FROM periods('Australia/Lord_Howe', '1 hour', '2025-10-05 01:00', '2025-10-05 04:00');
+SELECT * FROM periods('Pacific/Apia', '1 day', '2011-12-29', '2012-01-01', 'twitter');
+-- The layout's last partition has no upper bound.
+SELECT * FROM periods('UTC', '1 year', '2094-01-01', '2095-01-01');
+
+-- An empty table takes new ids at once, and partitions belong to its owner.
+CREATE TABLE live (id bigint PRIMARY KEY DEFAULT snowflake_nextval('js53')) PARTITION BY RANGE (id);
+RESET ROLE;
+SELECT count(*) FROM snowflake_create_partitions('live', '1 day', now(), now() + '2 days', 'js53');
+SELECT DISTINCT relowner::regrole FROM pg_partition_tree('live') JOIN pg_class ON oid = relid;
+SET ROLE regress_partition_owner;
+INSERT INTO live DEFAULT VALUES RETURNING tableoid <> 'live'::regclass AS routed;
+
+-- Long names are cut between characters, and stay distinct.
+CREATE TABLE "A ""b"" ééééééééééééééééééééééééééé1" (id bigint) PARTITION BY RANGE (id);
+CREATE TABLE "A ""b"" ééééééééééééééééééééééééééé2" (id bigint) PARTITION BY RANGE (id);
+SELECT snowflake_create_partitions(oid, '1 day', '2025-05-01', '2025-05-02')
+FROM pg_class WHERE relname LIKE 'A "b"%' ORDER BY relname;
+
+CREATE TABLE t (id bigint) PARTITION BY RANGE (id);
+CREATE TABLE rest PARTITION OF t DEFAULT;
+CREATE TABLE narrow (id int) PARTITION BY RANGE (id);
+CREATE TABLE hashed (id bigint) PARTITION BY HASH (id);
+SELECT snowflake_create_partitions('t', '1 day', '2025-05-10', '2025-05-11');
+INSERT INTO t VALUES (snowflake_min_id('2025-06-02 12:00'));
+SELECT pg_temp.try('snowflake_create_partitions(' || arguments || ')') FROM unnest(ARRAY[
+	$$'t', '1 month', '2025-04-01', '2025-06-01'$$,
+	$$'t', '1 day', '2025-06-01', '2025-06-04'$$,
+	$$'t', '1 hour', '2026-01-01', timestamptz '2026-01-01' + '10001 hours'$$,
+	$$'t', '1 hour', '2026-01-01', '200000-01-01'$$,
+	$$'t', '30 days', '2026-01-01', '2026-02-01'$$,
+	$$'t', '-1 day', '2026-01-01', '2026-02-01'$$,
+	$$'t', '1 day', '2026-02-01', '2026-01-01'$$,
+	$$'t', '1 day', '2026-01-01', 'infinity'$$,
+	$$'t', '1 day', NULL, '2026-01-01'$$,
+	$$'t', '1 year', '2020-01-01', '2026-01-01'$$,
+	$$'t', '1 year', '2094-01-01', '2096-01-01'$$,
+	$$'live', '1 day', '2026-01-01', '2026-01-02'$$,
+	$$'rest', '1 day', '2026-01-01', '2026-01-02'$$,
+	$$'narrow', '1 day', '2026-01-01', '2026-01-02'$$,
+	$$'hashed', '1 day', '2026-01-01', '2026-01-02'$$]) arguments;
+SELECT relid FROM pg_partition_tree('t') ORDER BY relid::text;
+
+RESET ROLE;
+SET client_min_messages = warning;
+DROP SCHEMA "Parts" CASCADE;
+DROP ROLE regress_partition_owner;

@@ -1,0 +1,77 @@
+\i test/prelude.sql
+-- Random conditions give the same rows with the rewrite and without it.
+SELECT setseed(0.25);
+CREATE FUNCTION pg_temp.pick(VARIADIC choices text[]) RETURNS text
+	RETURN choices[1 + floor(random() * cardinality(choices))];
+CREATE TEMP TABLE ids (id bigint UNIQUE);
+
+-- Mostly at, or a hair from, the time of a row.
+CREATE FUNCTION pg_temp.bound(layout snowflake_layout) RETURNS text LANGUAGE sql AS $$
+	SELECT CASE WHEN random() < 0.8 THEN
+		format('(%L::timestamptz + %L::interval)::%s', at,
+			pg_temp.pick('0', '0', '1 us', '-1 us', '999 us', '1 ms', '-1 ms', '5 ms', '-0.5 s'),
+			pg_temp.pick('timestamptz', 'timestamptz', 'timestamp', 'date'))
+	ELSE pg_temp.pick('NULL::timestamptz', 'NULL::date', 'now()', '(SELECT now())', 'current_date',
+		'timestamptz ''infinity''', 'timestamptz ''-infinity''', 'timestamp ''infinity''',
+		'date ''infinity''', 'date ''-infinity''', 'date ''5000000-01-01''', 'date ''4714-11-24 BC''',
+		'timestamp ''294276-12-31 23:59:59''', 'timestamp ''4714-11-24 00:00 BC''',
+		'timestamptz ''1969-12-31''', 'timestamp ''2025-11-02 01:30''', 'timestamp ''2025-03-09 02:30''')
+	END
+	FROM (SELECT snowflake_timestamp(id, layout) AS at FROM ids ORDER BY random() LIMIT 1) chosen
+$$;
+CREATE FUNCTION pg_temp.condition(layout snowflake_layout, depth int) RETURNS text LANGUAGE plpgsql AS $$
+BEGIN
+	IF depth > 0 AND random() < 0.5 THEN
+		RETURN format(pg_temp.pick('(%s AND %s)', '(%s OR %s)', 'NOT (%s OR %s)', '((%s) IS NULL OR %s)'),
+			pg_temp.condition(layout, depth - 1), pg_temp.condition(layout, depth - 1));
+	END IF;
+	RETURN format(pg_temp.pick('%1$s %2$s %3$s', '%3$s %2$s %1$s', 'NOT %1$s %2$s %3$s', '%1$s BETWEEN %3$s AND %4$s'),
+		format('snowflake_timestamp(id, %L)', layout), pg_temp.pick('<', '<=', '=', '>=', '>', '<>'),
+		pg_temp.bound(layout), pg_temp.bound(layout));
+END $$;
+
+CREATE FUNCTION pg_temp.compare(layout snowflake_layout, OUT differences int, OUT most_rewritten boolean,
+	OUT many_selective boolean) LANGUAGE plpgsql AS $$
+DECLARE
+	last bigint := snowflake_max_id('infinity', layout);
+	query text;
+	plan text;
+	plain bigint[];
+	rewritten bigint[];
+	changed int := 0;
+	selective int := 0;
+BEGIN
+	TRUNCATE ids;
+	INSERT INTO ids
+	SELECT DISTINCT unnest(ARRAY[0, 1, last, last - 1, NULL, snowflake_min_id(at, layout), snowflake_max_id(at, layout)])
+	FROM unnest('{2025-03-09 07:30Z, 2025-11-02 05:30Z, 2025-11-02 06:30Z, 2026-01-01 05:00Z, 2026-01-01 00:00Z}'::timestamptz[]) base,
+		unnest('{-1 s, -10 ms, -1 ms, 0, 1 ms, 10 ms, 1 s}'::interval[]) shift, LATERAL (SELECT base + shift) s (at);
+
+	differences := 0;
+	FOR i IN 1..400 LOOP
+		PERFORM set_config('TimeZone', pg_temp.pick('UTC', 'America/New_York', 'Asia/Kathmandu'), true),
+			set_config('enable_seqscan', pg_temp.pick('on', 'off'), true);
+		query := format('SELECT array_agg(id ORDER BY id) FROM %s WHERE %s',
+			pg_temp.pick('ids', 'ids', '(TABLE ids UNION ALL TABLE ids) u',
+				'(SELECT b.id FROM ids a LEFT JOIN ids b ON b.id = a.id - 1) j'),
+			pg_temp.condition(layout, 2));
+		SET LOCAL snowflake.enable_time_rewrite = off;
+		EXECUTE query INTO plain;
+		SET LOCAL snowflake.enable_time_rewrite = on;
+		EXECUTE query INTO rewritten;
+		EXECUTE 'EXPLAIN (FORMAT JSON) ' || query INTO plan;
+		IF plain IS DISTINCT FROM rewritten THEN
+			differences := differences + 1;
+			RAISE WARNING 'differs in %: %', current_setting('TimeZone'), query;
+		END IF;
+		changed := changed + (plan ~ 'id >= ')::int;
+		selective := selective + (coalesce(cardinality(plain), 0) BETWEEN 1 AND 20)::int;
+	END LOOP;
+	most_rewritten := changed > 240;
+	many_selective := selective > 40;
+END $$;
+
+SET jit = off;
+SELECT layout, result.*
+FROM unnest(ARRAY['standard', 'instagram', 'sonyflake', 'js53', 'mastodon',
+	'tick=1s, time=55, shard=0, sequence=8']) layout, pg_temp.compare(layout) result;

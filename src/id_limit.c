@@ -1,0 +1,86 @@
+/*
+ * id_limit.c
+ *		snowflake_id_limit(): where a comparison of times cuts a layout's ids.
+ *
+ * The result is the first id whose time is > or >= a bound, or the last whose
+ * time is < or <= it; NULL if there is none.  The comparison means exactly
+ * what the server's own, of a timestamptz with the bound's type, means: the
+ * planner puts one in place of the other.
+ */
+#include "postgres.h"
+
+#include "utils/builtins.h"
+#include "utils/date.h"
+
+#include "clock.h"
+#include "layout_type.h"
+
+PG_FUNCTION_INFO_V1(snowflake_id_limit_timestamptz);
+PG_FUNCTION_INFO_V1(snowflake_id_limit_timestamp);
+PG_FUNCTION_INFO_V1(snowflake_id_limit_date);
+
+static Datum id_limit(FunctionCallInfo fcinfo, TimestampTz bound,
+					  int overflow);
+static int64 last_id_before(const Layout *layout, TimestampTz bound,
+							int overflow, bool or_at);
+
+Datum
+snowflake_id_limit_timestamptz(PG_FUNCTION_ARGS)
+{
+	return id_limit(fcinfo, PG_GETARG_TIMESTAMPTZ(1), 0);
+}
+
+Datum
+snowflake_id_limit_timestamp(PG_FUNCTION_ARGS)
+{
+	int overflow;
+	TimestampTz bound =
+		timestamp2timestamptz_opt_overflow(PG_GETARG_TIMESTAMP(1), &overflow);
+
+	return id_limit(fcinfo, bound, overflow);
+}
+
+Datum
+snowflake_id_limit_date(PG_FUNCTION_ARGS)
+{
+	int overflow;
+	TimestampTz bound =
+		date2timestamptz_opt_overflow(PG_GETARG_DATEADT(1), &overflow);
+
+	return id_limit(fcinfo, bound, overflow);
+}
+
+static Datum
+id_limit(FunctionCallInfo fcinfo, TimestampTz bound, int overflow)
+{
+	const char *op = text_to_cstring(PG_GETARG_TEXT_PP(0));
+	const Layout *layout = PG_GETARG_LAYOUT(2);
+	bool later = op[0] == '>';
+	int64 last;
+
+	if ((!later && op[0] != '<') ||
+		(op[1] != '\0' && strcmp(op + 1, "=") != 0))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("unknown comparison \"%s\"", op),
+				errhint("Use <, <=, >= or >."));
+
+	/* The bound's own instant is below the cut for <= and for >. */
+	last = last_id_before(layout, bound, overflow, later != (op[1] == '='));
+	if (last == (later ? layout_last_id(layout) : -1))
+		PG_RETURN_NULL();
+	PG_RETURN_INT64(later ? last + 1 : last);
+}
+
+/* A bound that overflowed is beyond every finite time, but is not infinite. */
+static int64
+last_id_before(const Layout *layout, TimestampTz bound, int overflow,
+			   bool or_at)
+{
+	if (overflow < 0 || TIMESTAMP_IS_NOBEGIN(bound))
+		return -1;
+	if (overflow > 0 || (TIMESTAMP_IS_NOEND(bound) && !or_at))
+		bound = END_TIMESTAMP - 1;
+	else if (!or_at)
+		bound--;
+	return layout_max_id(layout, time_from_timestamp(bound));
+}

@@ -1,0 +1,46 @@
+package Snowflake::Docs;
+
+# Runs the examples of a Markdown page: its ```sql blocks, in order.
+
+use strict;
+use warnings;
+
+use Exporter qw(import);
+use PostgreSQL::Test::Utils;
+use Snowflake::Node;
+use Test::More;
+
+our @EXPORT_OK = qw(docs_server run_page);
+
+sub docs_server
+{
+	return Snowflake::Node->create('docs',
+		conf => { 'snowflake.logical_shards' => '0-2000' });
+}
+
+# A test that the page runs, in one session of a new database that has the
+# page's name.  Returns what the examples printed under each heading.
+sub run_page
+{
+	my ($node, $page) = @_;
+	local $Test::Builder::Level = $Test::Builder::Level + 1;
+	my ($database) = $page =~ m{([\w-]+)\.md$};
+	my $text = slurp_file($page);
+	my $script = '';
+
+	while ($text =~ /^\#+\ ([^\n]+) | ^\ *```(\w*)\n(.*?)^\ *```$/msgx)
+	{
+		my ($heading, $language, $block) = ($1, $2, $3);
+		$script .= "\\echo '## " . ($heading =~ s/'/''/gr) . "'\n" if defined $heading;
+		$script .= $block if ($language // '') eq 'sql';
+	}
+	$script = "CREATE EXTENSION snowflake;\n$script"
+	  unless $script =~ /^\s*CREATE EXTENSION (IF NOT EXISTS )?snowflake\b/mi;
+
+	$node->sql(qq{CREATE DATABASE "$database"});
+	my ($status, $output, $errors) = $node->psql($database, $script, on_error_stop => 1);
+	is($status, 0, "the examples of $page run") or diag($errors);
+	return { "$output\n" =~ /^\#\#\ ([^\n]+)\n(.*?)(?=^\#\#\ |\z)/msgx };
+}
+
+1;

@@ -1,0 +1,34 @@
+# Ids survive real clients: JSON in Node.js, and binary COPY.
+use strict;
+use warnings;
+
+use PostgreSQL::Test::Utils;
+use Snowflake::Node;
+use Test::More;
+
+my $node = Snowflake::Node->create('main');
+local @ENV{qw(PGHOST PGPORT PGDATABASE PGUSER)} =
+  ($node->host, $node->port, 'postgres', $node->sql('SELECT current_user'));
+
+sub round_trip
+{
+	my ($table, $type, $layout) = @_;
+	$node->sql(
+		"CREATE TABLE $table (id $type PRIMARY KEY DEFAULT snowflake_nextval('$layout'), n int);
+		 INSERT INTO $table (n) SELECT generate_series(1, 1000)");
+	return join '', run_command([ 'node', 'test/node/round_trip.js', $table ]);
+}
+
+is(round_trip('strings', 'snowflake_id', 'standard'), '1000 of 1000', 'snowflake_id survives JSON');
+is(round_trip('small', 'bigint', 'js53'), '1000 of 1000', 'js53 survives JSON');
+like(round_trip('plain', 'bigint', 'standard'), qr/^\d{1,3} of 1000$/, 'a plain bigint does not');
+
+my $file = $node->basedir . '/ids';
+is( $node->sql(
+		"CREATE TABLE numbers (LIKE plain); CREATE TABLE again (LIKE strings);
+		 COPY strings TO '$file' (FORMAT binary); COPY numbers FROM '$file' (FORMAT binary);
+		 COPY numbers TO '$file' (FORMAT binary); COPY again FROM '$file' (FORMAT binary);
+		 SELECT count(*) FROM strings NATURAL JOIN numbers NATURAL JOIN again"),
+	1000, "snowflake_id's binary form is bigint's");
+
+done_testing();

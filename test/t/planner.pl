@@ -1,0 +1,32 @@
+# The time rewrite without preloading, beside another extension's hook, and
+# from a schema that is not in the path.
+use strict;
+use warnings;
+
+use PostgreSQL::Test::Utils;
+use Snowflake::Node;
+use Test::More;
+
+my $node = Snowflake::Node->create('main', conf => { shared_preload_libraries => '' });
+my $other = $node->basedir . '/other_hook.so';
+my ($headers) = run_command([ $ENV{PG_CONFIG}, '--includedir-server' ]);
+system_or_bail('gcc', '-shared', '-fPIC', '-D_GNU_SOURCE', "-I$headers", "-I$headers/..",
+	'-o', $other, 'test/other_hook.c');
+
+$node->sql('CREATE TABLE t (id bigint PRIMARY KEY);
+	CREATE SCHEMA away; ALTER EXTENSION snowflake SET SCHEMA away');
+my $explain = 'EXPLAIN SELECT FROM t WHERE away.snowflake_timestamp(id) = now()';
+my $rewritten = qr/Index Cond: \(\(id >= away\.snowflake_id_limit/;
+
+like($node->sql($explain), $rewritten, "a session's first query is rewritten");
+unlike($node->sql("SET snowflake.enable_time_rewrite = off; $explain"),
+	$rewritten, 'unless the setting was turned off before the library loaded');
+
+for my $first ($other, 'snowflake')
+{
+	my (undef, $plan, $notices) = $node->psql('postgres', "LOAD '$first'; LOAD '$other'; $explain");
+	like($plan, $rewritten, "our hook runs when $first loads first");
+	like($notices, qr/the other hook ran/, 'and so does the other');
+}
+
+done_testing();
