@@ -24,6 +24,7 @@
 #endif
 
 #if PG_VERSION_NUM >= 160000
+#include "varatt.h"
 #define relation_file(rel) ((rel)->rd_locator)
 #else
 #define relation_file(rel) ((rel)->rd_node)

@@ -7,6 +7,7 @@
 #include "mb/pg_wchar.h"
 #include "utils/builtins.h"
 
+#include "compat.h"
 #include "encoding.h"
 
 PG_FUNCTION_INFO_V1(snowflake_to_text);
