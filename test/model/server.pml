@@ -73,6 +73,7 @@ active proctype crashes()
 end:
 	do
 	:: atomic {
+		!killed[0] || !killed[1] ->
 		if
 		:: cache = disk	/* a power cut */
 		:: skip			/* only the processes died */

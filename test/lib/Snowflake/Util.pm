@@ -18,7 +18,7 @@ my @spawned;
 
 END
 {
-	local $? = $?;
+	local $?;    # or waiting for them would set our exit status
 	$_->kill_kill(grace => 2) for $$ == $owner ? @spawned : ();
 }
 

@@ -1,0 +1,27 @@
+CREATE SEQUENCE plain;
+CREATE SEQUENCE cached CACHE 1000;
+
+-- Instagram's scheme: the time, a shard, and a sequence modulo 1024.
+CREATE SEQUENCE instagram_counter;
+CREATE FUNCTION instagram_id() RETURNS bigint LANGUAGE plpgsql AS $$
+DECLARE
+	counter bigint;
+	ms bigint;
+BEGIN
+	SELECT nextval('instagram_counter') % 1024 INTO counter;
+	SELECT floor(extract(epoch FROM clock_timestamp()) * 1000) INTO ms;
+	RETURN ((ms - 1314220021721) << 23) | (7 << 10) | counter;
+END $$;
+
+-- A ticket server: one row, updated for each id.
+CREATE TABLE ticket AS SELECT 0::bigint AS id;
+
+-- Waits until ids are back on the clock, so that a burst has the whole drift.
+CREATE FUNCTION rest() RETURNS void LANGUAGE sql
+	RETURN (SELECT pg_sleep_for(drift + '50 ms') FROM snowflake_status);
+
+-- This backend's CPU time in ns, and its private memory in kB.
+CREATE FUNCTION cpu() RETURNS bigint LANGUAGE sql
+	RETURN split_part(pg_read_file('/proc/self/schedstat'), ' ', 1)::bigint;
+CREATE FUNCTION memory() RETURNS bigint LANGUAGE sql
+	RETURN substring(pg_read_file('/proc/self/status') FROM 'RssAnon:\s*(\d+)')::bigint;

@@ -1,0 +1,208 @@
+# Writers on two databases and four layouts, against a seeded schedule of
+# faults.  A third of the FAULTS hit a server with a fixed shard.  The rest hit
+# two servers that lease from one small pool, of etcd and then of ZooKeeper.
+use strict;
+use warnings;
+
+use List::Util qw(max shuffle);
+use PostgreSQL::Test::Utils;
+use Snowflake::Coordinator;
+use Snowflake::Node;
+use Snowflake::Util qw(spawn);
+use Test::More;
+use Time::HiRes qw(sleep);
+
+my $faults = $ENV{FAULTS} // 36;
+srand($ENV{SEED} // 1);
+
+my $dir = PostgreSQL::Test::Utils::tempdir;
+my ($includes) = run_command([ $ENV{PG_CONFIG}, '--includedir' ]);
+my ($libraries) = run_command([ $ENV{PG_CONFIG}, '--libdir' ]);
+my @cc = qw(gcc -O2 -Wall -Werror -D_GNU_SOURCE);
+system_or_bail(@cc, qw(-shared -fPIC test/torture/clock.c -ldl -o), "$dir/clock.so");
+system_or_bail(@cc, qw(test/torture/checker.c -o), "$dir/checker");
+system_or_bail(@cc, "-I$includes", "-L$libraries", "-Wl,-rpath,$libraries",
+	qw(test/torture/writer.c -lpq -o), "$dir/writer");
+
+my @databases = qw(one two);
+my $blank = Snowflake::Node->create('blank', init => { allows_streaming => 1 },
+	conf => { restart_after_crash => 'on', wal_keep_size => '256MB', log_min_messages => 'log' });
+$blank->sql("CREATE DATABASE $_ TEMPLATE template0") for @databases;
+$blank->stop;
+$blank->backup_fs_cold('blank');
+
+my ($servers, $writers_failed, $coordinator, $domain, %shard_conf, %dealt);
+my $highest_offset = 0;
+
+sub step_clock
+{
+	my ($node, $offset) = @_;
+	$node->{offset} = $offset = int $offset;
+	$highest_offset = max($highest_offset, $offset);
+	open my $file, '+<', $node->{env}{CLOCK_FILE} or die "clock: $!";
+	for my $write ([ 0, ++$node->{steps} ], [ 8, $offset ], [ 0, ++$node->{steps} ])
+	{
+		sysseek $file, $write->[0], 0;
+		syswrite $file, pack 'q', $write->[1];
+	}
+	return close $file;
+}
+
+# A new, running server, with its clock at this offset or a few seconds behind.
+sub new_server
+{
+	my ($source, $offset, %args) = @_;
+	my $drift = (0, 1000, 1000, -1)[ rand 4 ];
+	my $node = $source->copy('server' . ++$servers, %args, stopped => 1,
+		conf => { %shard_conf, 'snowflake.max_drift' => $drift, 'snowflake.max_wait' => 200 });
+	@$node{qw(number drift)} = ($servers, $drift);
+	$node->{env} = { LD_PRELOAD => "$dir/clock.so", CLOCK_FILE => "$dir/clock$servers" };
+	append_to_file($node->{env}{CLOCK_FILE}, "\0" x 16);
+	step_clock($node, $offset - rand 3000);
+	$node->start;
+	return $node;
+}
+
+sub start_writers
+{
+	my ($node) = @_;
+	for my $database (@databases, $databases[0])
+	{
+		my @held = split /\n/, $node->sql(
+			'SELECT (SELECT coalesce(max(id), -1) FROM t WHERE layout = n) FROM generate_series(0, 3) n', $database);
+		push @{ $node->{commands} }, [
+			"$dir/writer", $node->connstr($database), $node->{env}{CLOCK_FILE},
+			"$dir/ids.$node->{number}." . @{ $node->{commands} // [] }, int rand 1e9,
+			$node->{number}, $domain // $node->{number}, $node->{drift}, @held
+		];
+	}
+	$node->{writers} = [ map { spawn($_, "$ENV{TESTLOGDIR}/torture_writers.log") } @{ $node->{commands} } ];
+	return $node;
+}
+
+sub retire
+{
+	my ($node) = @_;
+	$node->stop('immediate');
+	$_->signal('TERM') for @{ $node->{writers} };
+	$writers_failed += grep { !$_->finish } @{ $node->{writers} };
+	return $node->clean_node;
+}
+
+sub fresh_server
+{
+	my $node = new_server($blank, $highest_offset, backup => 'blank');
+	$node->sql('CREATE EXTENSION snowflake; CREATE TABLE t (layout int, id bigint)', $_) for @databases;
+	return start_writers($node);
+}
+
+sub promote
+{
+	my ($node, $lagging) = @_;
+	my $standby = new_server($node, $node->{offset}, init => { has_streaming => 1 });
+	step_clock($node, $highest_offset + 3000);    # leave the copied file behind
+	sleep 0.3;
+	$standby->stop if $lagging;
+	sleep 0.1;
+	retire($node);
+	$standby->start if $lagging;
+	$standby->promote;
+	$standby->sql('ALTER SYSTEM SET primary_conninfo = \'\'');
+	return start_writers($standby);
+}
+
+sub restore
+{
+	my ($node) = @_;
+	my $copy = new_server($blank, $node->{offset}, backup => 'blank');
+	for my $database (@databases)
+	{
+		my ($dump) = run_command([ 'pg_dump', $node->connstr($database) ]);
+		$copy->sql($dump, $database);
+	}
+	retire($node);
+	return start_writers($copy);
+}
+
+sub pids_of
+{
+	my ($node, $types) = @_;
+	return split /\n/, $node->sql(
+		"SELECT pid FROM pg_stat_activity WHERE backend_type ~ '$types' AND pid <> pg_backend_pid()");
+}
+
+# Each takes a server, and returns a new one if it replaces it.
+my %server_faults = (
+	'kill -9'        => sub { $_[0]->crash; () },
+	'immediate stop' => sub { $_[0]->restart('immediate'); () },
+	'clean stop'     => sub { $_[0]->restart('fast'); () },
+	'stop, with the clock set back' => sub {
+		my ($node) = @_;
+		$node->stop('immediate');
+		step_clock($node, $node->{offset} - rand 3000);
+		$node->start;
+		return;
+	},
+	'small step back'      => sub { step_clock($_[0], $_[0]{offset} - rand 1500); () },
+	'large step back'      => sub { step_clock($_[0], $_[0]{offset} - rand 3_600_000); () },
+	'step forward'         => sub { step_clock($_[0], $highest_offset + rand 3_600_000); () },
+	'promotion, caught up' => sub { promote(shift, 0) },
+	'promotion, lagging'   => sub { promote(shift, 1) },
+	'dump and restore'     => \&restore);
+my %lease_faults = (
+	'coordinator killed' => sub { $coordinator->stop; $coordinator->start; () },
+	'worker terminated'  => sub { kill 'TERM', pids_of(shift, 'lease'); () },
+	'paused past its claim' => sub {
+		my @pids = pids_of(shift, 'lease|client');
+		kill 'STOP', @pids;
+		sleep 1.5;
+		kill 'CONT', @pids;
+		return;
+	});
+
+for my $source (qw(setting etcd zookeeper))
+{
+	my %kinds = %server_faults;
+	if ($source ne 'setting')
+	{
+		%kinds = (%kinds, %lease_faults);
+		$coordinator = Snowflake::Coordinator->new($source);
+		$domain = ++$servers;
+		%shard_conf = (
+			'snowflake.shard_source' => 'lease',
+			'snowflake.coordinator'  => $coordinator->address('torture'),
+			'snowflake.lease_shards' => '0-2',
+			'snowflake.lease_time'   => '1s');
+	}
+	my @nodes = map { fresh_server() } 1 .. ($coordinator ? 2 : 1);
+
+	my @deck;
+	for (1 .. $faults / 3)
+	{
+		@deck = shuffle sort keys %kinds unless @deck;
+		my $kind = pop @deck;
+		my $i = int rand @nodes;
+		$dealt{$kind}++;
+		$nodes[$i] = $_ for $kinds{$kind}->($nodes[$i]);
+
+		# First some time on whatever clock the fault left, then on a good one.
+		sleep 0.1 + rand 0.3;
+		my $offset = $highest_offset + 2500;
+		step_clock($_, $offset) for @nodes;
+		sleep 0.1 + rand 0.3;
+	}
+	retire($_) for @nodes;
+	$coordinator->stop if $coordinator;
+}
+note "$dealt{$_} x $_" for sort keys %dealt;
+
+my ($report) = run_command([ "$dir/checker", glob "$dir/ids.*" ]);
+my %count = split ' ', $report;
+cmp_ok($count{ids}, '>', 10_000 * $faults, "$faults faults, $count{ids} ids");
+is($writers_failed,   0, 'no error but a refusal');
+is($count{repeated},  0, 'promise 1: no id twice on a server, or in a leased fleet');
+is($count{unordered}, 0, 'promise 2: later calls get larger ids');
+is($count{reissued},  0, 'promise 3: a copy stays above the ids that it holds');
+is($count{dishonest}, 0, 'promise 4: times are honest');
+
+done_testing();
