@@ -12,9 +12,9 @@ PG_CONFIG ?= pg_config
 
 # These goals install what is missing and build elsewhere, so they must work
 # on a machine that has no PGXS yet.
-SANDBOXED = demo psql test bench torture
+SANDBOXED = demo psql test bench torture fuzz
 
-ifeq ($(filter $(SANDBOXED),$(MAKECMDGOALS)),)
+ifeq ($(filter $(SANDBOXED) dist deb,$(MAKECMDGOALS)),)
 
 PGXS := $(shell $(PG_CONFIG) --pgxs)
 ifeq ($(wildcard $(PGXS)),)
@@ -49,8 +49,17 @@ uninstall-coordinators:
 
 else
 
-.PHONY: $(SANDBOXED)
+.PHONY: $(SANDBOXED) dist deb
 $(SANDBOXED):
 	@PG_CONFIG='$(PG_CONFIG)' test/sandbox $@
+
+# The PGXN archive, of what is committed.
+RELEASE = snowflake-$(shell sed -n 's/^  "version": "\(.*\)",/\1/p' META.json)
+dist:
+	mkdir -p build
+	git archive --prefix=$(RELEASE)/ --output=build/$(RELEASE).zip HEAD
+
+deb:
+	debian/make-deb
 
 endif

@@ -22,7 +22,7 @@ conda_prefix() {
 server() {
 	local prefix
 	if apt-cache show "postgresql-server-dev-$1" 2>/dev/null | grep -q '^Package:'; then
-		install_packages "postgresql-$1" "postgresql-server-dev-$1" libkrb5-dev
+		install_packages "postgresql-$1" "postgresql-server-dev-$1"
 		echo "/usr/lib/postgresql/$1/bin/pg_config"
 		return
 	fi

@@ -11,3 +11,6 @@ LIBS := -L$(shell $(PG_CONFIG) --pkglibdir) -L$(shell $(PG_CONFIG) --libdir) \
 
 $(OUT)/unit: $(wildcard test/unit/*.c) $(PURE)
 	gcc $(FLAGS) -fsanitize=address,undefined -o $@ $^ $(LIBS)
+
+$(OUT)/fuzz_%: test/fuzz/targets.c $(PURE)
+	clang $(FLAGS) -fsanitize=fuzzer,address,undefined -DFUZZ_TARGET=fuzz_$* -o $@ $^ $(LIBS)

@@ -125,9 +125,9 @@ read_key(JsonbContainer *pair, StoredKey *key)
 	key->exists = true;
 	scan_number(&revision, &key->version);
 
-	/* This leaves the value empty if it is malformed or too long. */
-	pg_b64_decode(value, (int) strlen(value), (void *) key->value,
-				  sizeof(key->value) - 1);
+	if (pg_b64_decode(value, (int) strlen(value), (void *) key->value,
+					  sizeof(key->value) - 1) < 0)
+		*key->value = '\0'; /* malformed or too long, so no claim of ours */
 }
 
 static JsonbContainer *
@@ -200,8 +200,8 @@ base64(const char *text)
 {
 	int length = (int) strlen(text);
 	int size = pg_b64_enc_len(length);
-	char *encoded = palloc0(size + 1);
+	char *encoded = palloc(size + 1);
 
-	pg_b64_encode((const void *) text, length, encoded, size);
+	encoded[pg_b64_encode((const void *) text, length, encoded, size)] = '\0';
 	return encoded;
 }

@@ -4,6 +4,9 @@
  */
 #include "c.h"
 
+#include "address.h"
+#include "claim_record.h"
+#include "encoding.h"
 #include "mark_image.h"
 #include "shard_list.h"
 #include "unit.h"
@@ -72,5 +75,85 @@ test_shard_list(void)
 			CHECK(shard_list_contains(&list, shard) == held[shard]);
 		for (int i = 1; i < list.count; i++)
 			CHECK(list.ranges[i].first > list.ranges[i - 1].last + 1);
+	}
+}
+
+void
+test_claim_record(void)
+{
+	/* Format 1, which every later version must go on reading. */
+	char text[MAX_RECORD_TEXT] =
+		"format=1 shard=7 from=0 until=1800000600000 owner=4242 crc=9d93f172";
+	ClaimRecord widest = {PG_INT32_MAX, TIME_END, TIME_END, OWNER_END - 1};
+	ClaimRecord record;
+
+	CHECK(claim_record_parse(text, &record));
+	CHECK(record.shard == 7 && record.from == 0);
+	CHECK(record.until == 1800000600000 && record.owner == 4242);
+
+	/* No garbled byte passes for another claim. */
+	for (int at = (int) strlen(text) - 1; at >= 0; at--)
+		for (int flip = 1; flip < 256; flip++)
+		{
+			text[at] ^= flip;
+			CHECK(!claim_record_parse(text, &record));
+			text[at] ^= flip;
+		}
+
+	claim_record_format(&widest, text);
+	CHECK(claim_record_parse(text, &record));
+	CHECK(memcmp(&record, &widest, sizeof(record)) == 0);
+}
+
+/* Servers that mean the same coordinator must arrive at the same keys. */
+void
+test_address(void)
+{
+	static const char *const spellings[] = {"etcd://a:2379,b:2379/snowflake",
+											"etcd://a,b", "etcd://a,b/",
+											" ETCD://a , b:2379 //snowflake/ "};
+	static Address first;
+	static Address other;
+	Cause cause;
+
+	CHECK(address_parse(spellings[0], &first, &cause));
+	CHECK(first.member_count == 2 && strcmp(first.members[1], "b:2379") == 0);
+	CHECK(strcmp(first.prefix, "/snowflake") == 0);
+	for (size_t i = 1; i < lengthof(spellings); i++)
+	{
+		CHECK(address_parse(spellings[i], &other, &cause));
+		CHECK(strcmp(other.prefix, first.prefix) == 0);
+		CHECK(memcmp(other.members, first.members, sizeof(first.members)) ==
+			  0);
+	}
+
+	CHECK(address_parse("zookeeper://[::1]/a/b", &other, &cause));
+	CHECK(strcmp(other.members[0], "[::1]:2181") == 0);
+	CHECK(!address_parse("etcd://me:secret@a", &other, &cause));
+	CHECK(strstr(cause.text, "secret") == NULL);
+}
+
+/* Every id reads back, and base32 sorts like the id. */
+void
+test_encodings(void)
+{
+	static const char *const names[] = {"base62", "base32", "shortcode"};
+
+	for (int round = 0; round < 100000; round++)
+	{
+		const char *name = names[round % 3];
+		const Encoding *encoding = encoding_find(name, strlen(name));
+		int64 id = random_between(1, PG_INT64_MAX >> random_between(0, 62));
+		char text[MAX_ENCODED_TEXT];
+		char lower[MAX_ENCODED_TEXT];
+		int64 read;
+		size_t bad;
+
+		encoding_write(encoding, id, text);
+		CHECK(encoding_read(encoding, text, strlen(text), &read, &bad) ==
+			  READ_OK);
+		CHECK(read == id);
+		encoding_write(encoding, random_between(0, id - 1), lower);
+		CHECK(!encoding->crockford || strcmp(lower, text) < 0);
 	}
 }

@@ -21,7 +21,10 @@ static const struct
 			 {"cursor_policies", test_cursor_policies},
 			 {"cursor_edges", test_cursor_edges},
 			 {"mark_image", test_mark_image},
-			 {"shard_list", test_shard_list}};
+			 {"shard_list", test_shard_list},
+			 {"claim_record", test_claim_record},
+			 {"address", test_address},
+			 {"encodings", test_encodings}};
 
 int
 main(int argc, char **argv)

@@ -25,5 +25,8 @@ extern void test_cursor_policies(void);
 extern void test_cursor_edges(void);
 extern void test_mark_image(void);
 extern void test_shard_list(void);
+extern void test_claim_record(void);
+extern void test_address(void);
+extern void test_encodings(void);
 
 #endif

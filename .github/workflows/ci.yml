@@ -1,0 +1,39 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  step:
+    name: ${{ matrix.step }}
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    container:
+      image: debian:12
+      options: --init --cap-add=SYS_PTRACE
+    strategy:
+      fail-fast: false
+      matrix:
+        step: [lint, fuzz, installs, "15", "16", "17", "18"]
+    steps:
+      - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git
+      - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          micromamba-binary-path: /usr/local/bin/micromamba
+          init-shell: none
+      - run: git config --global --add safe.directory '*'
+      - run: .ci/run "$STEP"
+        env:
+          STEP: ${{ matrix.step }}
+      - if: failure()
+        uses: actions/upload-artifact@v4
+        with:
+          name: logs-${{ matrix.step }}
+          path: log/
+          if-no-files-found: ignore
