@@ -209,10 +209,15 @@ sub decode
 		contest(\&ns_a_row, map { $_ => $_ } 'id >> 22', 'snowflake_timestamp(id)', 'snowflake_shard(id)'), 'id >> 22');
 }
 
+sub planning
+{
+	return "\n### Instructions to plan a query that does not use the extension\n\n" . output_of('test/bench/planning');
+}
+
 STDOUT->autoflush;
 my $report = "## PostgreSQL $version\n\nEach figure is a median, with the quartiles, of $rounds rounds.\n";
 print $report;
-for my $name (split ' ', $ENV{PARTS} // 'bulk sessions flat_out transactions latency loading decode')
+for my $name (split ' ', $ENV{PARTS} // 'bulk sessions flat_out transactions latency loading decode planning')
 {
 	my $part = main->can($name) or die "There is no part $name\n";
 	print my $tables = join '', $part->();
