@@ -21,7 +21,15 @@ ifeq ($(wildcard $(PGXS)),)
 $(error PGXS was not found: install the server's development package, or set PG_CONFIG)
 endif
 EXTRA_CLEAN = snowflake_*$(DLSUFFIX)
+
+# No bitcode: it would take clang, and what JIT inlined could not link to us.
+override with_llvm = no
 include $(PGXS)
+
+# The server loads all libraries into one namespace; keep our names out of it.
+ifeq ($(PORTNAME),linux)
+SHLIB_LINK += -Wl,--version-script=src/exports.map
+endif
 
 $(OBJS): $(wildcard src/*.h)
 

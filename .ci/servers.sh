@@ -29,7 +29,7 @@ server() {
 	prefix=$(conda_prefix "pg$1" "postgresql=$1") || return
 
 	# conda's PGXS describes the machine that built it, not this one.
-	sed -i -e 's/^CC = .*/CC = gcc/' -e 's/^with_llvm\s*=.*/with_llvm = no/' \
+	sed -i -e 's/^CC = .*/CC = gcc/' \
 		-e 's/ -Wmissing-variable-declarations//' "$prefix/lib/pgxs/src/Makefile.global"
 	echo '#include <locale.h>' >"$prefix/include/xlocale.h"
 	echo "$prefix/bin/pg_config"

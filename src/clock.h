@@ -63,8 +63,7 @@ clock_coarse(void)
 	return clock_now();
 }
 
-/* A clock that nobody can set, and that runs on through a suspend if it can.
- */
+/* A clock that nobody can set.  On Linux it runs on through a suspend. */
 static inline int64
 clock_steady(void)
 {

@@ -247,8 +247,7 @@ nap(int64 ms, bool for_claim)
 	return woken & WL_TIMEOUT ? ms : Min(ms, clock_steady() - start);
 }
 
-/* Subtransactions are ignored: one that aborts has still handed out its ids.
- */
+/* Subtransactions are ignored: an aborted one has still handed out ids. */
 static void
 end_transaction(XactEvent event, void *arg)
 {

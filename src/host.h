@@ -7,8 +7,7 @@
 
 #include "scan.h"
 
-/* The name's number or the whole address; -1, with a cause, if there is none.
- */
+/* The name's number or the whole address; else -1, with a cause. */
 extern int64 host_number;
 extern Cause host_cause;
 

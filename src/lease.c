@@ -26,10 +26,11 @@
 
 static Lease lease;
 
-/* Where the claim was made; a reload may have changed the setting since. */
+/* Where we last tried to claim; a reload may have changed the setting since. */
 static Address address;
 
 static int64 claim_until(void);
+static int64 own_mark(void);
 static bool claim_is_unwanted(void);
 static bool renew(void);
 static void release(void);
@@ -57,9 +58,11 @@ snowflake_lease_main(Datum arg)
 {
 	MemoryContext scratch;
 	int64 retry_at = 0;
+	bool due = false;
 
 	pqsignal(SIGHUP, SignalHandlerForConfigReload);
 	pqsignal(SIGTERM, SignalHandlerForShutdownRequest);
+	pqsignal(SIGINT, SIG_IGN); /* a cancel would end us without a release */
 	BackgroundWorkerUnblockSignals();
 	BackgroundWorkerInitializeConnection(NULL, NULL, 0); /* to be visible */
 	scratch = AllocSetContextCreate(TopMemoryContext, "snowflake lease",
@@ -78,15 +81,20 @@ snowflake_lease_main(Datum arg)
 			ConfigReloadPending = false;
 			ProcessConfigFile(PGC_SIGHUP);
 			retry_at = 0;
+			due = true; /* a new coordinator must learn of our claim */
 		}
 		if (claim_is_unwanted())
 			release();
 
 		/* Renew when a third is gone, which leaves the rest for an outage. */
-		if ((lease.claim.shard < 0 ||
-			 claim_until() - lease.claim.until >= settings.lease_time / 3) &&
-			clock_steady() >= retry_at && !renew())
-			retry_at = clock_steady() + pause;
+		if (lease.claim.shard < 0 ||
+			claim_until() - lease.claim.until >= settings.lease_time / 3)
+			due = true;
+		if (due && clock_steady() >= retry_at)
+		{
+			due = !renew();
+			retry_at = due ? clock_steady() + pause : 0;
+		}
 		MemoryContextReset(scratch);
 
 		/* A round may have used up the wake-up for one of these. */
@@ -106,16 +114,32 @@ static int64
 claim_until(void)
 {
 	int64 now = clock_now();
-	int64 mark = mark_file_state().mark;
+	int64 mark = own_mark();
 
 	return Max(now, mark) + settings.lease_time;
 }
 
+/*
+ * A time past every id of this run.  A mark that we only found at the start
+ * covers none of them, and if it is wild it would spoil each shard we hold.
+ */
+static int64
+own_mark(void)
+{
+	FileMark file = mark_file_state();
+
+	return file.mark > file.floor ? file.mark : 0;
+}
+
+/* A claim taken on a clock that was ahead may start too late to be of use. */
 static bool
 claim_is_unwanted(void)
 {
+	int64 lead = lease.claim.from - clock_now() - settings_healthy_lead();
+
 	return lease.claim.shard >= 0 &&
 		   (lease.claim.datacenter != settings.datacenter_id ||
+			(settings.clock.max_drift >= 0 && lead > settings.lease_time) ||
 			!shard_list_contains(settings.lease_shards, lease.claim.shard));
 }
 
@@ -134,7 +158,10 @@ renew(void)
 	{
 		if (!pg_strong_random(&lease.next_owner, sizeof(lease.next_owner)))
 			ereport(FATAL, errmsg("could not generate a random number"));
-		lease.next_owner &= OWNER_END - 1;
+
+		/* A clone of our memory has our random numbers too. */
+		lease.next_owner =
+			(lease.next_owner ^ GetCurrentTimestamp()) & (OWNER_END - 1);
 	}
 
 	/* A claim made on a wild clock would tie up the shard until that time. */
@@ -173,7 +200,7 @@ release(void)
 
 	/* Only once no more ids can be issued does the mark bound them all. */
 	claim_publish(&none, "");
-	run_on_any_member(ERRAND_RELEASE, mark_file_state().mark, problem);
+	run_on_any_member(ERRAND_RELEASE, own_mark(), problem);
 	if (*problem == '\0')
 		ereport(LOG, errmsg("snowflake released shard %d", lease.claim.shard));
 	else

@@ -26,6 +26,7 @@
 static const Coordinator *coordinator;
 static const char *prefix;
 
+static void check_keying(void);
 static bool search(Lease *lease, int32 first, int32 last, int64 until);
 static bool take(Lease *lease, const StoredKey *key, ClaimRecord record,
 				 int64 until);
@@ -58,6 +59,7 @@ lease_round_claim(Lease *lease, int64 until)
 	const ShardList *list = settings.lease_shards;
 	Claim *claim = &lease->claim;
 
+	check_keying();
 	if (claim->shard >= 0)
 	{
 		StoredKey key;
@@ -70,8 +72,11 @@ lease_round_claim(Lease *lease, int64 until)
 			claim->shard = -1;
 		else
 		{
-			/* If the coordinator has lost its data, this puts ours back. */
-			record.from = claim->from;
+			/*
+			 * If the coordinator has lost its data, this puts ours back.  Its
+			 * "from" is the later if we retook the shard and never heard.
+			 */
+			record.from = Max(record.from, claim->from);
 			if (!take(lease, &key, record, Max(until, claim->until)))
 				ereport(ERROR,
 						errmsg("the claim changed while it was being renewed"));
@@ -79,8 +84,7 @@ lease_round_claim(Lease *lease, int64 until)
 		}
 	}
 
-	/* Lowest first, so that shards fit narrow layouts for as long as they can.
-	 */
+	/* Lowest first, since those fit narrow layouts too. */
 	for (int i = 0; i < list->count; i++)
 		if (search(lease, list->ranges[i].first, list->ranges[i].last, until))
 			return true;
@@ -103,6 +107,32 @@ lease_round_release(Lease *lease, int64 mark)
 	store(&key, &record);
 }
 
+/*
+ * Shard 0 and worker 0 of datacenter 0 have different keys, but the same ids.
+ * So the first server to use a prefix settles which kind of key it holds.
+ */
+static void
+check_keying(void)
+{
+	bool split = settings.datacenter_id >= 0;
+	const char *ours = split ? "datacenter.worker" : "shard";
+	StoredKey key = {0};
+
+	snprintf(key.name, sizeof(key.name), "%s/keys", prefix);
+	alarm(REQUEST_SECONDS);
+	coordinator->fetch(&key, 1);
+	if (!key.exists)
+	{
+		alarm(REQUEST_SECONDS);
+		coordinator->swap(&key, ours);
+		coordinator->fetch(&key, 1);
+	}
+	if (strcmp(key.value, ours) != 0)
+		ereport(ERROR,
+				errmsg("the coordinator's prefix is for servers %s snowflake.datacenter_id",
+					   split ? "without" : "with"));
+}
+
 static bool
 search(Lease *lease, int32 first, int32 last, int64 until)
 {
@@ -122,7 +152,10 @@ search(Lease *lease, int32 first, int32 last, int64 until)
 				continue;
 			if (!is_ours(lease, &record))
 			{
-				if (record.until > clock_now())
+				/* A released claim ends at a mark, which leads the clock. */
+				int64 lead = record.owner == 0 ? settings_healthy_lead() : 0;
+
+				if (record.until > clock_now() + lead)
 					continue;
 				record.from = record.until;
 			}
@@ -213,10 +246,13 @@ load_module(const char *kind)
 	}
 	PG_CATCH();
 	{
+		ErrorData *cause;
+
 		MemoryContextSwitchTo(TopMemoryContext);
+		cause = CopyErrorData();
 		ereport(ERROR,
 				errmsg("support for %s was not built, or cannot be loaded (%s)",
-					   kind, CopyErrorData()->message));
+					   kind, cause->message));
 	}
 	PG_END_TRY();
 	return entry();

@@ -151,7 +151,10 @@ check_clock(const Layout *layout, Limits *limits, const Plan *plan)
 				errhint("Correct the clock, and ids resume. If it is right, run snowflake_reset_mark() to accept it."));
 }
 
-/* Waiting for the worker makes sense only while its last attempt went well. */
+/*
+ * Waiting for the worker makes sense only while its last attempt went well.
+ * Even a call that may not wait gets one turn, in which it asks for a claim.
+ */
 static void
 check_claim(const Limits *limits, const Waited *waited, const Plan *plan)
 {
@@ -159,7 +162,7 @@ check_claim(const Limits *limits, const Waited *waited, const Plan *plan)
 	bool failing = claim_problem(problem);
 
 	if (limits->version != gate_version() ||
-		(!failing && waited->for_claim < settings.clock.max_wait))
+		(!failing && waited->for_claim < Max(settings.clock.max_wait, 1)))
 		return;
 
 	ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
@@ -180,8 +183,8 @@ check_claim(const Limits *limits, const Waited *waited, const Plan *plan)
 static void
 log_if_behind(const Limits *limits, int64 now)
 {
-	int64 lead = Max(limits->file.mark, limits->floor) - now -
-				 settings.clock.reserve - Max(settings.clock.max_drift, 0);
+	int64 lead =
+		Max(limits->file.mark, limits->floor) - now - settings_healthy_lead();
 	int64 set_back = -mark_file_clock_step(&limits->file, now);
 	int64 behind = Max(lead, set_back);
 	uint64 quiet;

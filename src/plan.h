@@ -9,8 +9,7 @@
 #include "cursor.h"
 #include "mark_file.h"
 
-/* A backend's copy of the shared limits.  It holds while the gate's version
- * does. */
+/* A backend's copy of the shared limits, good for one version of the gate. */
 typedef struct Limits
 {
 	uint64 version; /* 0: none; read the database's mark again */

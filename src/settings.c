@@ -82,6 +82,13 @@ settings_leap_limit(void)
 	return settings.max_leap * INT64CONST(1000) + settings.clock.reserve;
 }
 
+/* The most by which a burst puts the mark ahead of a correct clock, in ms. */
+int64
+settings_healthy_lead(void)
+{
+	return (int64) settings.clock.reserve + Max(settings.clock.max_drift, 0);
+}
+
 static void
 define_clock_settings(void)
 {

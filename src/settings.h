@@ -37,5 +37,6 @@ extern Settings settings;
 extern void settings_init(void);
 extern const char *settings_source_name(void);
 extern int64 settings_leap_limit(void);
+extern int64 settings_healthy_lead(void);
 
 #endif

@@ -5,6 +5,7 @@
 #   pass    not at all
 #   lose    pass a write on, and hang up instead of giving its reply
 #   hang    give no replies
+#   mute    pass a write on, and give no replies after it
 #   slow    hold each reply for half a second
 #   garble  change a byte in some replies
 # It prints the word for each reply that it tampers with.
@@ -51,11 +52,11 @@ sub relay
 	sysread $socket, my $data, 65_536 or return hang_up($socket);
 	my $mode = $is_server{$socket} ? mode() : 'pass';
 	$wrote{ $peer{$socket} } = 1 if !$is_server{$socket} && $data =~ /request_put|format=1/;
-	$mode = 'pass' if ($mode eq 'lose' && !$wrote{$socket}) || ($mode eq 'garble' && rand() < 0.3);
+	$mode = 'pass' if ($mode =~ /lose|mute/ && !$wrote{$socket}) || ($mode eq 'garble' && rand() < 0.3);
 
 	print "$mode\n" if $mode ne 'pass';
 	return hang_up($socket) if $mode eq 'lose';
-	return if $mode eq 'hang';
+	return if $mode =~ /hang|mute/;
 	sleep 0.5 if $mode eq 'slow';
 	vec($data, rand length $data, 8) ^= 1 << rand 8 if $mode eq 'garble';
 	return $peer{$socket}->print($data);

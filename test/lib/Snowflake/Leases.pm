@@ -7,20 +7,20 @@ use strict;
 use warnings;
 
 use Exporter   qw(import);
-use IO::Socket::INET;
 use IPC::Run   ();
 use List::Util qw(max uniq);
 use PostgreSQL::Test::Utils;
 use Snowflake::Coordinator;
 use Snowflake::Node;
-use Snowflake::Util qw(replace_file spawn wait_until);
+use Snowflake::Proxy;
+use Snowflake::Util qw(spawn wait_until);
 use Test::More;
 use Time::HiRes ();
 
-our @EXPORT_OK = qw(test_leases leased ready fails_with);
+our @EXPORT_OK = qw(test_leases leased ready renewed fails_with $worker);
 
 my $no_claim = qr/55000: (this server holds no snowflake shard|the claim on snowflake shard \d+ ended)/;
-my $worker = "SELECT pid FROM pg_stat_activity WHERE backend_type = 'snowflake lease worker'";
+our $worker = "SELECT pid FROM pg_stat_activity WHERE backend_type = 'snowflake lease worker'";
 my ($template, $coordinator, $servers);
 
 # leased(ADDRESS, CLOCK, SETTING => VALUE...): a stopped clone of one data
@@ -106,7 +106,8 @@ sub spares
 	cmp_ok($spare->sql("SELECT snowflake_nextval('sonyflake')"),
 		'>', max(slurp_file("$dir/ids") =~ /^(\d+)$/mg), 'above all that the holder issued');
 
-	$spare->configure('snowflake.lease_shards' => 6, 'snowflake.datacenter_id' => 2);
+	$spare->configure('snowflake.coordinator' => $coordinator->address('split'),
+		'snowflake.lease_shards' => 6, 'snowflake.datacenter_id' => 2);
 	$spare->await('SELECT shard_id = 2 * 32 + 6 FROM snowflake_status');
 	is($spare->sql('SELECT datacenter, worker FROM snowflake_decode(snowflake_nextval())'),
 		'2|6', 'a reload moves to another shard and datacenter');
@@ -185,17 +186,8 @@ sub outage
 
 sub bad_replies
 {
-	my $dir = PostgreSQL::Test::Utils::tempdir;
-	my $port = PostgreSQL::Test::Cluster::get_free_port();
-	replace_file("$dir/mode", 'slow');
-	my $proxy = spawn([ $^X, 'test/faulty_proxy.pl', $port, $coordinator->ports, "$dir/mode" ], "$dir/faults");
-	wait_until('the proxy', sub { IO::Socket::INET->new("127.0.0.1:$port") });
-	my $suffer = sub {
-		my ($mode, $times, $meanwhile) = @_;
-		replace_file("$dir/mode", $mode);
-		wait_until("$times times $mode", sub { $meanwhile->(); (() = slurp_file("$dir/faults") =~ /$mode/g) >= $times });
-	};
-
+	my $proxy = Snowflake::Proxy->new($coordinator->ports, 'slow');
+	my $port = $proxy->port;
 	my $node = leased($coordinator->address('bad', $port), 0, 'snowflake.max_wait' => '1min');
 	$node->start;
 	my @ids = $node->next_id;
@@ -203,10 +195,10 @@ sub bad_replies
 
 	my $offset = 300;
 	my $step = sub { $node->set_clock($offset); push @ids, $node->next_id };
-	$suffer->('lose', 2, $step);
-	$suffer->('hang', 1, $step);
+	$proxy->inflict('lose', 2, $step);
+	$proxy->inflict('hang', 1, $step);
 	$node->wait_for_log(qr/did not answer within/);
-	replace_file("$dir/mode", 'pass');
+	$proxy->mode('pass');
 	renewed($node);
 	is(ready($node), 0, 'lost and hung replies: the claim is kept');
 
@@ -215,16 +207,15 @@ sub bad_replies
 	my @rivals = map { leased($coordinator->address('garbled', $port), $_, @rivalry) } 0, 1, 2;
 	$_->start for @rivals;
 	my $draw = sub { push @ids, ($_->psql('postgres', "SELECT snowflake_nextvals(200, 'sonyflake')"))[1] =~ /\d+/g for @rivals };
-	$suffer->('garble', 300, $draw);
-	replace_file("$dir/mode", 'pass');
+	$proxy->inflict('garble', 300, $draw);
+	$proxy->mode('pass');
 	wait_until('more ids', sub { $draw->(); @ids > 5000 });
 	is(scalar(uniq @ids), scalar @ids, 'garbled replies: no duplicate');
 	ok(!$_->log_contains(qr/reinitializing/), 'and no crash') for $node, @rivals;
 
-	replace_file("$dir/mode", 'hang');
+	$proxy->mode('hang');
 	ok($node->stop('fast'), 'a hung coordinator does not hang a shutdown');
 	$_->stop('immediate') for @rivals;
-	$proxy->kill_kill;
 	return;
 }
 
