@@ -163,13 +163,26 @@ CREATE TYPE snowflake_id (
 	RECEIVE = snowflake_id_recv, SEND = snowflake_id_send,
 	LIKE = bigint, CATEGORY = 'N');
 
+-- Casts that used bigint's functions directly would need the binary casts to
+-- exist first, and pg_upgrade from PostgreSQL 15 does not keep that order.
+CREATE FUNCTION snowflake_id_from_int(int) RETURNS snowflake_id
+	AS 'int48' LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE;
+CREATE FUNCTION snowflake_id_from_smallint(smallint) RETURNS snowflake_id
+	AS 'int28' LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE;
+CREATE FUNCTION snowflake_id_from_numeric(numeric) RETURNS snowflake_id
+	AS 'numeric_int8' LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE;
+CREATE FUNCTION snowflake_id_to_numeric(snowflake_id) RETURNS numeric
+	AS 'int8_numeric' LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE;
+CREATE FUNCTION snowflake_id_to_int(snowflake_id) RETURNS int
+	AS 'int84' LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE;
+
 CREATE CAST (snowflake_id AS bigint) WITHOUT FUNCTION AS IMPLICIT;
 CREATE CAST (bigint AS snowflake_id) WITHOUT FUNCTION AS IMPLICIT;
-CREATE CAST (int AS snowflake_id) WITH FUNCTION pg_catalog.int8(int) AS IMPLICIT;
-CREATE CAST (smallint AS snowflake_id) WITH FUNCTION pg_catalog.int8(smallint) AS IMPLICIT;
-CREATE CAST (numeric AS snowflake_id) WITH FUNCTION pg_catalog.int8(numeric) AS ASSIGNMENT;
-CREATE CAST (snowflake_id AS numeric) WITH FUNCTION pg_catalog.numeric(bigint) AS ASSIGNMENT;
-CREATE CAST (snowflake_id AS int) WITH FUNCTION pg_catalog.int4(bigint) AS ASSIGNMENT;
+CREATE CAST (int AS snowflake_id) WITH FUNCTION snowflake_id_from_int AS IMPLICIT;
+CREATE CAST (smallint AS snowflake_id) WITH FUNCTION snowflake_id_from_smallint AS IMPLICIT;
+CREATE CAST (numeric AS snowflake_id) WITH FUNCTION snowflake_id_from_numeric AS ASSIGNMENT;
+CREATE CAST (snowflake_id AS numeric) WITH FUNCTION snowflake_id_to_numeric AS ASSIGNMENT;
+CREATE CAST (snowflake_id AS int) WITH FUNCTION snowflake_id_to_int AS ASSIGNMENT;
 CREATE CAST (text AS snowflake_id) WITH INOUT AS ASSIGNMENT;
 CREATE CAST (varchar AS snowflake_id) WITH INOUT AS ASSIGNMENT;
 
@@ -178,6 +191,11 @@ COMMENT ON FUNCTION snowflake_id_in IS 'I/O';
 COMMENT ON FUNCTION snowflake_id_out IS 'I/O';
 COMMENT ON FUNCTION snowflake_id_recv IS 'I/O';
 COMMENT ON FUNCTION snowflake_id_send IS 'I/O';
+COMMENT ON FUNCTION snowflake_id_from_int IS 'implementation of a cast';
+COMMENT ON FUNCTION snowflake_id_from_smallint IS 'implementation of a cast';
+COMMENT ON FUNCTION snowflake_id_from_numeric IS 'implementation of a cast';
+COMMENT ON FUNCTION snowflake_id_to_numeric IS 'implementation of a cast';
+COMMENT ON FUNCTION snowflake_id_to_int IS 'implementation of a cast';
 COMMENT ON CAST (snowflake_id AS bigint) IS 'the same bits';
 COMMENT ON CAST (bigint AS snowflake_id) IS 'the same bits';
 COMMENT ON CAST (int AS snowflake_id) IS 'as to bigint';

@@ -19,7 +19,8 @@ my $old;
 	local $ENV{PATH} = "$old_bindir:$ENV{PATH}";
 	$old = Snowflake::Node->create('old', init => \%init);
 	fill($old);
-	$old->sql("CREATE TABLE stored AS SELECT 'sonyflake, epoch=2020-01-01'::snowflake_layout AS layout");
+	$old->sql("CREATE TABLE stored AS SELECT 'sonyflake, epoch=2020-01-01'::snowflake_layout AS layout,
+		42::snowflake_id AS id");
 	$old->stop;
 }
 
@@ -38,6 +39,7 @@ $new->configure(shared_preload_libraries => 'snowflake', 'snowflake.shard_id' =>
 $new->set_clock(-3600);
 $new->start;
 ids_carry_on($new, 'upgraded');
-is($new->sql("SELECT layout = 'sonyflake, epoch=2020-01-01' FROM stored"), 't', 'a stored layout is intact');
+is($new->sql("SELECT layout = 'sonyflake, epoch=2020-01-01', to_json(id) FROM stored"),
+	't|"42"', 'stored values of our types are intact');
 
 done_testing();

@@ -160,7 +160,11 @@ sub _zookeeper_serves
 	my $socket = IO::Socket::INET->new("127.0.0.1:$port") or return 0;
 	local $SIG{PIPE} = 'IGNORE';
 	$socket->print('srvr');
-	return IO::Select->new($socket)->can_read(2) && join('', $socket->getlines) =~ /^Mode: /m;
+
+	# One that is still starting may answer and then never hang up.
+	my $reply = '';
+	1 while IO::Select->new($socket)->can_read(2) && sysread $socket, $reply, 4096, length $reply;
+	return $reply =~ /^Mode: /m;
 }
 
 1;

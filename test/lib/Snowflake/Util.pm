@@ -4,6 +4,7 @@ package Snowflake::Util;
 
 use strict;
 use warnings;
+use sigtrap qw(die INT TERM);    # so that END blocks stop what was started
 
 use Carp     qw(croak);
 use Exporter qw(import);
