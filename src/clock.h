@@ -15,13 +15,6 @@
 /* The time from which a timestamptz counts. */
 #define TIME_2000 INT64CONST(946684800000)
 
-/*
- * The most by which we trust clock_coarse() to trail clock_now().  Linux
- * moves it on at every timer tick (10 ms apart at most), and any busy CPU
- * takes that job over after five missed ticks.
- */
-#define COARSE_LAG 64
-
 /* Rounds down.  The infinities fall before and after every layout. */
 static inline int64
 time_from_timestamp(TimestampTz timestamp)
@@ -57,10 +50,27 @@ clock_coarse(void)
 #ifdef CLOCK_REALTIME_COARSE
 	struct timespec now;
 
-	if (clock_gettime(CLOCK_REALTIME_COARSE, &now) == 0 && now.tv_sec >= 0)
+	if (clock_gettime(CLOCK_REALTIME_COARSE, &now) == 0)
 		return (int64) now.tv_sec * 1000 + (uint32) now.tv_nsec / 1000000;
 #endif
 	return clock_now();
+}
+
+/*
+ * The most by which we trust clock_coarse() to trail clock_now().  Linux
+ * keeps it within two timer ticks, and if the CPU that does so stalls for
+ * five, any busy one takes over.
+ */
+static inline int64
+clock_coarse_lag(void)
+{
+#ifdef CLOCK_REALTIME_COARSE
+	struct timespec tick;
+
+	if (clock_getres(CLOCK_REALTIME_COARSE, &tick) == 0 && tick.tv_sec == 0)
+		return 7 * ((tick.tv_nsec + 999999) / 1000000);
+#endif
+	return TIME_END; /* not at all */
 }
 
 /* A clock that nobody can set.  On Linux it runs on through a suspend. */

@@ -6,6 +6,7 @@
  * this backend's copy of the limits.  It raises no error.  Whatever it cannot
  * do, and each transaction's first id, goes to the slow path, which refreshes
  * the copy, renews the mark, waits or refuses, and then makes the same swap.
+ * Ahead of both is the short cut in burst.h.
  */
 #include "postgres.h"
 
@@ -15,6 +16,7 @@
 #include "storage/latch.h"
 #include "utils/wait_event.h"
 
+#include "burst.h"
 #include "clock.h"
 #include "compat.h"
 #include "cursor_table.h"
@@ -36,13 +38,14 @@ static Limits limits;
 /* The hot path issues id times before this; 0 shuts it. */
 static int64 hot_until;
 
-/* Was our last id so far ahead that the coarse clock will do for the next? */
-static bool far_ahead;
+static Burst burst;
+static int64 coarse_lag;
 
+static pg_noinline int64 next_by_clock(const Layout *layout, int64 named);
 static pg_noinline int64 next_slowly(const Layout *layout, int64 named);
 static int64 draw_or_wait(const Layout *layout, int64 named);
-static pg_attribute_always_inline int64 swap(const Layout *layout, int32 shard,
-											 int64 now, int64 earliest,
+static pg_attribute_always_inline int64 swap(const Layout *layout, int64 named,
+											 int32 shard, int64 now,
 											 int64 until);
 static int64 within_claim(int64 time);
 static int64 clock_nap(int64 wait);
@@ -52,29 +55,20 @@ static void end_transaction(XactEvent event, void *arg);
 void
 generator_init(void)
 {
+	coarse_lag = clock_coarse_lag();
 	RegisterXactCallback(end_transaction, NULL);
 }
 
 int64
 generator_next(const Layout *layout, int64 named)
 {
-	int32 shard =
-		hot_until > 0 ? shard_find(layout, named, &limits.claim) : -1;
-	int64 id = -1;
+	int64 id = burst_next(&burst, layout, named);
 
-	/*
-	 * While the cursor leads the precise clock, that clock cannot change the
-	 * result, and the coarse one is enough to hold the drift.
-	 */
-	if (shard >= 0 && far_ahead)
-	{
-		int64 now = clock_coarse();
-
-		id = swap(layout, shard, now, now + COARSE_LAG, hot_until);
-	}
-	if (shard >= 0 && id < 0)
-		id = swap(layout, shard, clock_now(), 0, hot_until);
-	return likely(id >= 0) ? id : next_slowly(layout, named);
+	if (id < 0)
+		id = next_by_clock(layout, named);
+	pg_atomic_write_u64(&my_slot->last_id, id);
+	slot_count(COUNT_IDS);
+	return id;
 }
 
 /* Raise the error that a call would get without waiting, if there is one. */
@@ -97,6 +91,17 @@ generator_probe(const Layout *layout, int64 named)
 	if (!plan.unclaimed && copy.file.write_begun &&
 		plan.step.time >= copy.file.mark)
 		mark_file_cover(plan.step.time, plan.now, copy.version);
+}
+
+static pg_noinline int64
+next_by_clock(const Layout *layout, int64 named)
+{
+	int32 shard =
+		hot_until > 0 ? shard_find(layout, named, &limits.claim) : -1;
+	int64 id =
+		shard >= 0 ? swap(layout, named, shard, clock_now(), hot_until) : -1;
+
+	return likely(id >= 0) ? id : next_slowly(layout, named);
 }
 
 static pg_noinline int64
@@ -160,7 +165,7 @@ draw_or_wait(const Layout *layout, int64 named)
 			 */
 			if (!plan.unclaimed)
 			{
-				id = swap(layout, plan.shard, plan.now, 0,
+				id = swap(layout, named, plan.shard, plan.now,
 						  within_claim(limits.file.mark));
 				if (id >= 0)
 					return id;
@@ -177,24 +182,23 @@ draw_or_wait(const Layout *layout, int64 named)
 }
 
 /*
- * Take the cursor's next position if its time is in [earliest, until), and
- * return the id; otherwise -1.  "now" was read after the call began.
+ * Take the cursor's next position if its time is before "until", and return
+ * the id; otherwise -1.  "now" was read after the call began.
  */
 static pg_attribute_always_inline int64
-swap(const Layout *layout, int32 shard, int64 now, int64 earliest, int64 until)
+swap(const Layout *layout, int64 named, int32 shard, int64 now, int64 until)
 {
 	pg_atomic_uint64 *cursor = cursor_for(layout, shard);
 	uint64 old = pg_atomic_read_u64(cursor);
 	Step step;
-	int64 id;
 
 	/* cursor_table_lower() relies on our seeing the gate after the cursor. */
 	pg_read_barrier();
 	do
 	{
 		step = cursor_step(layout, &settings.clock, old, now, limits.floor, 0);
-		if (unlikely(step.verdict != STEP_ISSUE || step.time < earliest ||
-					 step.time >= until || gate_version() != limits.version))
+		if (unlikely(step.verdict != STEP_ISSUE || step.time >= until ||
+					 gate_version() != limits.version))
 			return -1;
 	} while (!pg_atomic_compare_exchange_u64(cursor, &old, step.position));
 
@@ -202,12 +206,23 @@ swap(const Layout *layout, int32 shard, int64 now, int64 earliest, int64 until)
 	if (unlikely(gate_version() != limits.version))
 		return -1;
 
-	id = cursor_id(layout, step.position, shard);
-	far_ahead = step.time - now > COARSE_LAG;
+	burst.version = 0;
+	if (step.time - now >= coarse_lag)
+	{
+		uint64 first = step.position & ~field_max(layout->sequence_bits);
+
+		burst = (Burst){.version = limits.version,
+						.shard_changes = settings.shard_changes,
+						.layout = *layout,
+						.named = named,
+						.cursor = cursor,
+						.first_position = first,
+						.first_id = cursor_id(layout, first, shard),
+						.time = step.time,
+						.least_lead = coarse_lag};
+	}
 	database_mark_drawn = Max(database_mark_drawn, step.time);
-	pg_atomic_write_u64(&my_slot->last_id, id);
-	slot_count(COUNT_IDS);
-	return id;
+	return cursor_id(layout, step.position, shard);
 }
 
 static int64
@@ -254,6 +269,6 @@ end_transaction(XactEvent event, void *arg)
 	if (event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE)
 		database_mark_record();
 	database_mark_drawn = -1;
-	limits.version = 0;
+	limits.version = burst.version = 0;
 	hot_until = 0;
 }

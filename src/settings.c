@@ -31,6 +31,7 @@ static void define_shard_settings(void);
 static bool check_shard_list(char **text, void **extra, GucSource source);
 static bool check_lease_shards(char **text, void **extra, GucSource source);
 static bool check_coordinator(char **text, void **extra, GucSource source);
+static void assign_shard_number(int number, void *extra);
 static void assign_logical_shards(const char *text, void *extra);
 static void assign_lease_shards(const char *text, void *extra);
 
@@ -124,12 +125,12 @@ define_shard_settings(void)
 	DefineCustomIntVariable("snowflake.shard_id", "This server's shard.",
 							"No two live servers may have the same one. -1 means unset.",
 							&settings.shard_id, -1, -1, PG_INT32_MAX,
-							PGC_SUSET, 0, NULL, NULL, NULL);
+							PGC_SUSET, 0, NULL, assign_shard_number, NULL);
 	DefineCustomIntVariable("snowflake.datacenter_id",
 							"The datacenter part of the shard.",
 							"-1 means that the shard is not split.",
 							&settings.datacenter_id, -1, -1, PG_INT32_MAX,
-							PGC_SIGHUP, 0, NULL, NULL, NULL);
+							PGC_SIGHUP, 0, NULL, assign_shard_number, NULL);
 	DefineCustomStringVariable("snowflake.logical_shards",
 							   "The shards that a call may name.", NULL,
 							   &logical_shards_text, "", PGC_SIGHUP, 0,
@@ -215,8 +216,15 @@ check_coordinator(char **text, void **extra, GucSource source)
 }
 
 static void
+assign_shard_number(int number, void *extra)
+{
+	settings.shard_changes++;
+}
+
+static void
 assign_logical_shards(const char *text, void *extra)
 {
+	settings.shard_changes++;
 	settings.logical_shards = extra;
 }
 

@@ -28,6 +28,9 @@ typedef struct Settings
 	char *coordinator;
 	int lease_time; /* ms */
 
+	/* Counts changes to the settings that choose the shard. */
+	uint64 shard_changes;
+
 	/* A setting that chooses the shard and was malformed at the start. */
 	const char *malformed;
 } Settings;

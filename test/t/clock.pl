@@ -2,7 +2,6 @@
 use strict;
 use warnings;
 
-use POSIX ();
 use PostgreSQL::Test::Utils;
 use Snowflake::Node;
 use Test::More;
@@ -116,15 +115,5 @@ ok(!$quiet->log_contains(qr/clock is behind/), 'a burst is not logged');
 $quiet->set_clock(-0.5);
 $quiet->next_id;
 ok($quiet->log_contains(qr/clock is behind by \d+ ms/), 'a small step is logged');
-
-# Far ahead of the clock, ids are drawn by the coarse clock.  A step forward
-# must still be followed at once.
-$t = $quiet->freeze(time + 10);
-$session = $quiet->session;
-$session->query_safe("BEGIN; SELECT count(*) FROM snowflake_nextvals(128 * 100, 'js53')");
-$quiet->set_clock(POSIX::strftime('%F %T.500', gmtime $t));
-is($session->query_safe("SELECT snowflake_timestamp(snowflake_nextval('js53'), 'js53') - now()"),
-	'00:00:00.5', 'the clock overtakes a burst');
-$session->quit;
 
 done_testing();

@@ -1,0 +1,65 @@
+/*
+ * burst.h
+ *		Further ids from a tick that is well ahead of the clock.
+ *
+ * The precise clock is most of an id's cost, and it cannot change the result
+ * while the cursor leads it.  Nor can the floor, the mark or the layout's
+ * limits, for a tick that has passed them once.  So a backend remembers such
+ * a tick, and takes the rest of it on a reading of the coarse clock.  The next
+ * tick's first id is decided in full again.
+ */
+#ifndef SNOWFLAKE_BURST_H
+#define SNOWFLAKE_BURST_H
+
+#include "clock.h"
+#include "gate.h"
+#include "settings.h"
+
+typedef struct Burst
+{
+	uint64 version; /* the gate's, when the tick was allowed; 0: no burst */
+	uint64 shard_changes;
+	Layout layout;
+	int64 named;
+	pg_atomic_uint64 *cursor;
+	uint64 first_position;
+	int64 first_id;
+	int64 time;
+	int64 least_lead; /* over the coarse clock, to be sure of leading at all */
+} Burst;
+
+/* Returns an id, or -1 if this call is no part of the burst. */
+static inline int64
+burst_next(const Burst *burst, const Layout *layout, int64 named)
+{
+	int64 lead;
+	uint64 old;
+	uint64 sequence;
+
+	if (burst->version == 0 || burst->named != named ||
+		burst->shard_changes != settings.shard_changes ||
+		memcmp(&burst->layout, layout, sizeof(Layout)) != 0)
+		return -1;
+
+	/* As unsigned, a drift of -1 is no limit. */
+	lead = burst->time - clock_coarse();
+	if (lead < burst->least_lead ||
+		(uint64) lead > (uint64) settings.clock.max_drift)
+		return -1;
+
+	old = pg_atomic_read_u64(burst->cursor);
+	do
+	{
+		sequence = old + 1 - burst->first_position;
+		if (sequence >> layout->sequence_bits != 0)
+			return -1;
+	} while (!pg_atomic_compare_exchange_u64(burst->cursor, &old, old + 1));
+
+	/* If the gate has closed, we have only skipped a position. */
+	if (gate_version() != burst->version)
+		return -1;
+
+	return burst->first_id | layout_pack(layout, 0, 0, (int64) sequence);
+}
+
+#endif
