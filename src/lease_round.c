@@ -34,6 +34,7 @@ static void fetch(StoredKey *keys, int32 datacenter, int32 first, int count);
 static void store(const StoredKey *key, const ClaimRecord *record);
 static bool read_record(const StoredKey *key, int32 shard,
 						ClaimRecord *record);
+static bool is_available(const Lease *lease, ClaimRecord *record);
 static bool is_ours(const Lease *lease, const ClaimRecord *record);
 static const Coordinator *load_module(const char *kind);
 static char *read_password(const char *path);
@@ -68,13 +69,14 @@ lease_round_claim(Lease *lease, int64 until)
 		fetch(&key, claim->datacenter, claim->shard, 1);
 		if (!read_record(&key, claim->shard, &record))
 			; /* perhaps just garbled: the search will read it again */
-		else if (key.exists && !is_ours(lease, &record))
+		else if (!is_available(lease, &record))
 			claim->shard = -1;
 		else
 		{
 			/*
-			 * If the coordinator has lost its data, this puts ours back.  Its
-			 * "from" is the later if we retook the shard and never heard.
+			 * If the coordinator has lost our record, or has an older one in
+			 * its place, this puts ours back.  The stored "from" is the later
+			 * if we retook the shard and never heard.
 			 */
 			record.from = Max(record.from, claim->from);
 			if (!take(lease, &key, record, Max(until, claim->until)))
@@ -148,18 +150,9 @@ search(Lease *lease, int32 first, int32 last, int64 until)
 			ClaimRecord record;
 
 			/* What we cannot read may be a later format's claim. */
-			if (!read_record(&keys[i], (int32) (start + i), &record))
-				continue;
-			if (!is_ours(lease, &record))
-			{
-				/* A released claim ends at a mark, which leads the clock. */
-				int64 lead = record.owner == 0 ? settings_healthy_lead() : 0;
-
-				if (record.until > clock_now() + lead)
-					continue;
-				record.from = record.until;
-			}
-			if (take(lease, &keys[i], record, until))
+			if (read_record(&keys[i], (int32) (start + i), &record) &&
+				is_available(lease, &record) &&
+				take(lease, &keys[i], record, until))
 				return true;
 		}
 	}
@@ -224,6 +217,19 @@ read_record(const StoredKey *key, int32 shard, ClaimRecord *record)
 	*record = (ClaimRecord){.shard = shard};
 	return !key->exists ||
 		   (claim_record_parse(key->value, record) && record->shard == shard);
+}
+
+/* Ours, or another's that has ended.  Then we start where it did end. */
+static bool
+is_available(const Lease *lease, ClaimRecord *record)
+{
+	/* A released claim ends at a mark, which leads the clock. */
+	int64 lead = record->owner == 0 ? settings_healthy_lead() : 0;
+
+	if (is_ours(lease, record))
+		return true;
+	record->from = record->until;
+	return record->until <= clock_now() + lead;
 }
 
 static bool

@@ -60,6 +60,18 @@ my @one = ('snowflake.lease_shards' => 0);
 	$_->stop for $moving, $new;
 }
 
+# As after a restore from an old snapshot.
+{
+	my ($low, $high) = map { leased($etcd->address('current'), 0) } 1, 2;
+	ready($_) for $low, $high;
+	$etcd->occupy('stale', time - 3600, 0, 1);
+	my $end = $high->status('claim_ends_at');
+	$high->configure('snowflake.coordinator' => $etcd->address('stale'));
+	$high->await("SELECT claim_ends_at > '$end' FROM snowflake_status");
+	is(ready($high), 1, 'old records do not drive a server onto a shard that is in use');
+	$_->stop for $low, $high;
+}
+
 {
 	my $node = leased($etcd->address('cancel'), 0, @one);
 	ready($node);
