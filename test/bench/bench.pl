@@ -6,7 +6,7 @@ use warnings;
 use File::Temp        qw(tempdir);
 use Snowflake::Report qw(percentile median spread table chart);
 
-my $rounds = $ENV{ROUNDS} // 9;
+our $rounds = $ENV{ROUNDS} // 15;
 my $dir = tempdir(CLEANUP => 1);
 my $ours = 'snowflake_nextval()';
 my $burst = 2_000_000;    # half of what the default drift allows
@@ -150,7 +150,7 @@ sub transactions
 		my $protocol = $_;
 		compare("pgbench, one id a transaction, $protocol protocol", 'thousands a second',
 			contest(
-				sub { pgbench(shift, '-T2', '-M', $protocol) / 1000 },
+				sub { pgbench(shift, '-T1', '-M', $protocol) / 1000 },
 				'SELECT 1'     => 'SELECT 1',
 				$ours          => "SELECT $ours",
 				nextval        => "SELECT nextval('plain')",
@@ -172,12 +172,13 @@ sub latency
 		$row->("20,000 a second, SELECT $call", map { $_ / 1000 } output_of('cat', $log) =~ /^\d+ \d+ (\d+)/mg);
 		unlink $log;
 	}
-	$row->('one every 2 s', times_of("SELECT $ours;\n" . ('SELECT pg_sleep(2);' . timed("SELECT $ours")) x ($rounds * 12)));
+	$row->('one every 2 s', times_of("SELECT $ours;\n" . ('SELECT pg_sleep(2);' . timed("SELECT $ours")) x ($rounds * 7)));
 	return table('Latency, with fsync on', [ '', 'samples', 'p50 ms', 'p99 ms', 'p99.9 ms' ], @rows);
 }
 
 sub loading
 {
+	local $rounds = int($rounds / 2) || 1;
 	my $rows = 1_000_000;
 	my %uuid = @uuids;
 	my @keys = (snowflake => "bigint DEFAULT $ours", bigserial => 'bigserial',
@@ -215,7 +216,7 @@ sub planning
 }
 
 STDOUT->autoflush;
-my $report = "## PostgreSQL $version\n\nEach figure is a median, with the quartiles, of $rounds rounds.\n";
+my $report = "## PostgreSQL $version\n\nEach figure is a median, with the quartiles, of $rounds rounds (half as many for loads, 3 flat out).\n";
 print $report;
 for my $name (split ' ', $ENV{PARTS} // 'bulk sessions flat_out transactions latency loading decode planning')
 {
