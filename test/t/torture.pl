@@ -124,6 +124,17 @@ sub restore
 	return start_writers($copy);
 }
 
+# However long a restart takes, the clock then runs through the last 300 ms again.
+sub replay
+{
+	my ($node, $restart) = @_;
+	my ($offset, $then) = ($node->{offset}, Time::HiRes::time() - 0.3);
+	step_clock($node, $offset - 60_000);
+	$restart->($node);
+	step_clock($node, $offset - 1000 * (Time::HiRes::time() - $then));
+	return;
+}
+
 sub pids_of
 {
 	my ($node, $types) = @_;
@@ -136,13 +147,8 @@ my %server_faults = (
 	'kill -9'        => sub { $_[0]->crash; () },
 	'immediate stop' => sub { $_[0]->restart('immediate'); () },
 	'clean stop'     => sub { $_[0]->restart('fast'); () },
-	'stop, with the clock set back' => sub {
-		my ($node) = @_;
-		$node->stop('immediate');
-		step_clock($node, $node->{offset} - rand 3000);
-		$node->start;
-		return;
-	},
+	'kill -9, and time repeats'        => sub { replay($_[0], sub { $_[0]->crash }) },
+	'immediate stop, and time repeats' => sub { replay($_[0], sub { $_[0]->restart('immediate') }) },
 	'small step back'      => sub { step_clock($_[0], $_[0]{offset} - rand 1500); () },
 	'large step back'      => sub { step_clock($_[0], $_[0]{offset} - rand 3_600_000); () },
 	'step forward'         => sub { step_clock($_[0], $highest_offset + rand 3_600_000); () },
