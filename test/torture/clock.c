@@ -46,3 +46,15 @@ gettimeofday(struct timeval *now, void *zone)
 	*now = (struct timeval){precise.tv_sec, precise.tv_nsec / 1000};
 	return 0;
 }
+
+/* pg_ctl compares this with the server's own start time. */
+time_t
+time(time_t *result)
+{
+	struct timespec now = {0};
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	if (result != NULL)
+		*result = now.tv_sec;
+	return now.tv_sec;
+}
