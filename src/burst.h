@@ -1,11 +1,11 @@
 /*
  * burst.h
- *		Further ids from a tick that is well ahead of the clock.
+ *		Further ids from a tick that is ahead of the clock.
  *
- * The precise clock is most of an id's cost, and it cannot change the result
- * while the cursor leads it.  Nor can the floor, the mark or the layout's
- * limits, for a tick that has passed them once.  So a backend remembers such
- * a tick, and takes the rest of it on a reading of the coarse clock.  The next
+ * The floor, the mark and the layout's limits cannot refuse a tick that has
+ * passed them once.  So a backend remembers such a tick, and takes the rest of
+ * it as long as it still leads the clock.  If it leads by enough, the coarse
+ * clock can tell that, at a fraction of the precise one's cost.  The next
  * tick's first id is decided in full again.
  */
 #ifndef SNOWFLAKE_BURST_H
@@ -25,7 +25,7 @@ typedef struct Burst
 	uint64 first_position;
 	int64 first_id;
 	int64 time;
-	int64 least_lead; /* over the coarse clock, to be sure of leading at all */
+	int64 least_lead; /* over the coarse clock; 0: use the precise one */
 } Burst;
 
 /* Returns an id, or -1 if this call is no part of the burst. */
@@ -42,7 +42,7 @@ burst_next(const Burst *burst, const Layout *layout, int64 named)
 		return -1;
 
 	/* As unsigned, a drift of -1 is no limit. */
-	lead = burst->time - clock_coarse();
+	lead = burst->time - (burst->least_lead ? clock_coarse() : clock_now());
 	if (lead < burst->least_lead ||
 		(uint64) lead > (uint64) settings.clock.max_drift)
 		return -1;

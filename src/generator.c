@@ -207,7 +207,7 @@ swap(const Layout *layout, int64 named, int32 shard, int64 now, int64 until)
 		return -1;
 
 	burst.version = 0;
-	if (step.time - now >= coarse_lag)
+	if (step.time > now)
 	{
 		uint64 first = step.position & ~field_max(layout->sequence_bits);
 
@@ -219,7 +219,8 @@ swap(const Layout *layout, int64 named, int32 shard, int64 now, int64 until)
 						.first_position = first,
 						.first_id = cursor_id(layout, first, shard),
 						.time = step.time,
-						.least_lead = coarse_lag};
+						.least_lead =
+							step.time - now >= coarse_lag ? coarse_lag : 0};
 	}
 	database_mark_drawn = Max(database_mark_drawn, step.time);
 	return cursor_id(layout, step.position, shard);

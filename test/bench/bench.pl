@@ -146,13 +146,14 @@ sub flat_out
 
 sub transactions
 {
+	local $rounds = 2 * $rounds;
 	return map {
 		my $protocol = $_;
 		compare("pgbench, one id a transaction, $protocol protocol", 'thousands a second',
 			contest(
 				sub { pgbench(shift, '-T1', '-M', $protocol) / 1000 },
 				'SELECT 1'     => 'SELECT 1',
-				$ours          => "SELECT $ours",
+				(map { $_ => "SELECT $_" } $ours, 'clock_timestamp()'),
 				nextval        => "SELECT nextval('plain')",
 				'ticket table' => 'UPDATE ticket SET id = id + 1 RETURNING id'),
 			'SELECT 1')
@@ -216,7 +217,7 @@ sub planning
 }
 
 STDOUT->autoflush;
-my $report = "## PostgreSQL $version\n\nEach figure is a median, with the quartiles, of $rounds rounds (half as many for loads, 3 flat out).\n";
+my $report = "## PostgreSQL $version\n\nEach figure is a median, with the quartiles, of $rounds rounds (twice that for pgbench, half for loads, 3 flat out).\n";
 print $report;
 for my $name (split ' ', $ENV{PARTS} // 'bulk sessions flat_out transactions latency loading decode planning')
 {

@@ -1,4 +1,4 @@
-# The rest of a tick that is far ahead of the clock is drawn by a short cut.
+# The rest of a tick that is ahead of the clock is drawn by a short cut.
 # Whatever changes meanwhile must still count from the very next id.
 use strict;
 use warnings;
@@ -40,6 +40,11 @@ is(after("'js53'"), '7|00:00:00.2', 'a burst carries on');
 burst();
 $node->freeze($t + 1);
 is(after("'js53'"), '7|00:00:00', 'the clock overtakes it');
+
+$node->freeze($t += 10);
+$session->query_safe("BEGIN; SELECT max(id) FROM snowflake_nextvals(128 + 5, 'js53') id");
+$node->freeze($t + 1);
+is(after("'js53'"), '7|00:00:00', 'and one that leads by a single tick');
 
 burst();
 $node->freeze($t - 1);
