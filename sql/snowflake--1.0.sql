@@ -54,8 +54,17 @@ COMMENT ON FUNCTION snowflake_layout_info IS 'the fields, capacity and lifetime 
 
 -- Generating
 
+CREATE FUNCTION snowflake_nextval_support(internal) RETURNS internal
+	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+
+-- See copy_default.c.  The last argument keeps it out of users' SQL, and the
+-- cost keeps the inlining of an SQL function from repeating a call.
+CREATE FUNCTION snowflake_nextval_in_copy(snowflake_layout, int, internal) RETURNS bigint
+	AS 'MODULE_PATHNAME', 'snowflake_nextval'
+	LANGUAGE C STABLE CALLED ON NULL INPUT PARALLEL RESTRICTED COST 100;
+
 CREATE FUNCTION snowflake_nextval(layout snowflake_layout DEFAULT 'standard',
-	shard int DEFAULT NULL) RETURNS bigint
+	shard int DEFAULT NULL) RETURNS bigint SUPPORT snowflake_nextval_support
 	AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE CALLED ON NULL INPUT PARALLEL RESTRICTED;
 CREATE FUNCTION snowflake_nextvals(n bigint, layout snowflake_layout DEFAULT 'standard',
 	shard int DEFAULT NULL) RETURNS SETOF bigint
@@ -63,6 +72,8 @@ CREATE FUNCTION snowflake_nextvals(n bigint, layout snowflake_layout DEFAULT 'st
 CREATE FUNCTION snowflake_currval() RETURNS bigint
 	AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE CALLED ON NULL INPUT PARALLEL RESTRICTED;
 
+COMMENT ON FUNCTION snowflake_nextval_support IS 'planner support for COPY';
+COMMENT ON FUNCTION snowflake_nextval_in_copy IS 'what COPY calls in place of snowflake_nextval';
 COMMENT ON FUNCTION snowflake_nextval IS 'a new id';
 COMMENT ON FUNCTION snowflake_nextvals IS 'n new ids, increasing';
 COMMENT ON FUNCTION snowflake_currval IS 'the last id that this session generated';

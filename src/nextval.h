@@ -8,6 +8,7 @@
 #include "layout_type.h"
 
 extern void nextval_init(void);
+extern PGDLLEXPORT Datum snowflake_nextval(PG_FUNCTION_ARGS);
 extern const Layout *layout_argument(FunctionCallInfo fcinfo, int n);
 extern int64 shard_argument(FunctionCallInfo fcinfo, int n);
 

@@ -32,10 +32,10 @@
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
-#include "utils/syscache.h"
 #include "utils/timestamp.h"
 #include "utils/typcache.h"
 
+#include "function_beside.h"
 #include "time_condition.h"
 
 /* snowflake_timestamp(id, layout) <strategy> bound */
@@ -88,23 +88,6 @@ time_condition_rewrite(const TimeRewrite *rewrite, Node *condition)
 	}
 	return changed ? (Node *) makeBoolExpr(tree->boolop, arguments, -1)
 				   : condition;
-}
-
-Oid
-function_beside(Oid other, const char *name, const Oid *types, int count)
-{
-	Oid function =
-		GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid,
-						CStringGetDatum(name),
-						PointerGetDatum(buildoidvector(types, count)),
-						ObjectIdGetDatum(get_func_namespace(other)));
-
-	if (!OidIsValid(function))
-		ereport(ERROR, errcode(ERRCODE_UNDEFINED_FUNCTION),
-				errmsg("function \"%s\" of extension \"snowflake\" is missing",
-					   name),
-				errhint("Undo its renaming, or turn snowflake.enable_time_rewrite off."));
-	return function;
 }
 
 static Node *

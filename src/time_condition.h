@@ -18,8 +18,4 @@ typedef struct TimeRewrite
 extern Node *time_condition_rewrite(const TimeRewrite *rewrite,
 									Node *condition);
 
-/* A function of ours, found by its exact types in the schema of another. */
-extern Oid function_beside(Oid other, const char *name, const Oid *types,
-						   int count);
-
 #endif

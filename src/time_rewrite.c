@@ -24,6 +24,7 @@
 #include "optimizer/restrictinfo.h"
 #include "utils/guc.h"
 
+#include "function_beside.h"
 #include "time_condition.h"
 #include "time_rewrite.h"
 

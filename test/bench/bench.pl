@@ -165,15 +165,21 @@ sub latency
 	my @rows;
 	my $row = sub { my ($name, @ms) = @_; push @rows, [ $name, scalar @ms, map { sprintf '%.2f', percentile($_, @ms) } 50, 99, 99.9 ] };
 
-	# pgbench counts from when a transaction was due, so queueing is included.
+	# pgbench counts from when a transaction was due, and says how late it was sent.
 	for my $call (1, $ours)
 	{
 		pgbench("SELECT $call", qw(-T20 -c4 -R20000 -Mprepared -l), "--log-prefix=$dir/latency");
 		my ($log) = glob "$dir/latency.*";
-		$row->("20,000 a second, SELECT $call", map { $_ / 1000 } output_of('cat', $log) =~ /^\d+ \d+ (\d+)/mg);
+		my @us = map { [ (split)[ 2, -1 ] ] } split /\n/, output_of('cat', $log);
+		$row->("20,000 a second, SELECT $call, from when it was sent", map { ($_->[0] - $_->[1]) / 1000 } @us);
+		$row->("20,000 a second, SELECT $call, from when it was due", map { $_->[0] / 1000 } @us);
 		unlink $log;
 	}
-	$row->('one every 2 s', times_of("SELECT $ours;\n" . ('SELECT pg_sleep(2);' . timed("SELECT $ours")) x ($rounds * 7)));
+
+	# The update shows what one sync costs on this disk.
+	my @rare = ("SELECT $ours", 'UPDATE ticket SET id = id + 1');
+	my @ms = times_of("SELECT $ours;\n" . join('', map { 'SELECT pg_sleep(1);' . timed($_) } reverse @rare) x ($rounds * 7));
+	$row->("one every 2 s, $rare[$_]", do { my $i = $_; @ms[ grep { $_ % 2 != $i } 0 .. $#ms ] }) for 0, 1;
 	return table('Latency, with fsync on', [ '', 'samples', 'p50 ms', 'p99 ms', 'p99.9 ms' ], @rows);
 }
 

@@ -1,0 +1,62 @@
+\i test/prelude.sql
+CREATE TABLE batched (id bigint DEFAULT snowflake_nextval(), n int);
+CREATE TABLE one_by_one (id bigint DEFAULT snowflake_nextval() + 0 * random()::int, n int);
+
+-- COPY inserts in batches, which take far less WAL.
+SELECT pg_current_wal_insert_lsn() AS start \gset
+COPY batched (n) FROM PROGRAM 'seq 20000';
+SELECT pg_current_wal_insert_lsn() AS middle \gset
+COPY one_by_one (n) FROM PROGRAM 'seq 20000';
+SELECT :'middle'::pg_lsn - :'start' < 0.6 * (pg_current_wal_insert_lsn() - :'middle') AS in_batches;
+SELECT count(*), bool_and(id > previous) AS increasing
+FROM (SELECT id, lag(id) OVER (ORDER BY n) AS previous FROM batched) s;
+
+-- A function that uses its argument twice still gets one id.
+CREATE FUNCTION difference(x bigint) RETURNS bigint LANGUAGE sql RETURN x - x;
+CREATE TABLE forms (n int, zero bigint DEFAULT difference(snowflake_nextval()),
+	id snowflake_id DEFAULT snowflake_nextval(shard => NULL, layout => 'js53'::text));
+COPY forms (n) FROM PROGRAM 'seq 500';
+SET cpu_operator_cost = 0;
+COPY forms (n) FROM PROGRAM 'seq 500';
+RESET cpu_operator_cost;
+SELECT count(DISTINCT id), max(id) < 2 ^ 53 AS js53, bool_and(zero = 0) AS once FROM forms;
+
+-- A new column gets an id for each row: during a COPY, and after one fails.
+CREATE FUNCTION add_column() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+	ALTER TABLE forms ADD COLUMN during bigint DEFAULT snowflake_nextval();
+	RETURN NEW;
+END $$;
+CREATE TRIGGER add_column BEFORE INSERT ON one_by_one FOR EACH ROW EXECUTE FUNCTION add_column();
+COPY one_by_one (n) FROM PROGRAM 'seq 1';
+\set VERBOSITY sqlstate
+COPY batched (n) FROM PROGRAM 'echo x';
+ALTER TABLE forms ADD COLUMN after bigint DEFAULT snowflake_nextval();
+SELECT count(DISTINCT during) AS during, count(DISTINCT after) AS after FROM forms;
+
+-- A setting on the function holds in COPY too.
+BEGIN;
+ALTER FUNCTION snowflake_nextval SET snowflake.shard_id = 5;
+COPY batched (n) FROM PROGRAM 'echo 0';
+SELECT snowflake_shard(id) FROM batched WHERE n = 0;
+ROLLBACK;
+
+-- The right to snowflake_nextval() is what counts.
+BEGIN;
+CREATE ROLE regress_loader;
+GRANT INSERT ON batched TO regress_loader;
+SAVEPOINT granted;
+REVOKE EXECUTE ON FUNCTION snowflake_nextval_in_copy FROM PUBLIC;
+SET ROLE regress_loader;
+COPY batched (n) FROM stdin;
+1
+\.
+ROLLBACK TO granted;
+GRANT pg_execute_server_program TO regress_loader;
+REVOKE EXECUTE ON FUNCTION snowflake_nextval FROM PUBLIC;
+SET ROLE regress_loader;
+COPY batched (n) FROM PROGRAM 'true';
+ROLLBACK;
+
+DROP TABLE batched, one_by_one, forms;
+DROP FUNCTION difference, add_column;

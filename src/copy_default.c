@@ -1,0 +1,110 @@
+/*
+ * copy_default.c
+ *		Lets COPY insert in batches when a default is snowflake_nextval().
+ *
+ * COPY goes row by row if a default is volatile, in case it reads the table.
+ * It makes an exception only for nextval(), and ours is as harmless.  So while
+ * COPY prepares its defaults, we substitute a twin that is marked STABLE; the
+ * executor still calls it for each row.
+ *
+ * Nothing else may be shown the twin.  ALTER TABLE ... ADD COLUMN would call
+ * it once, and give every row the same id.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "nodes/supportnodes.h"
+#include "optimizer/optimizer.h"
+#include "tcop/utility.h"
+#include "utils/builtins.h"
+
+#include "copy_default.h"
+#include "function_beside.h"
+#include "nextval.h"
+
+PG_FUNCTION_INFO_V1(snowflake_nextval_support);
+
+/* Is the innermost utility statement a COPY FROM? */
+static bool in_copy;
+static ProcessUtility_hook_type previous_utility_hook;
+
+static void notice_copy(PlannedStmt *statement, const char *query,
+						bool read_only_tree, ProcessUtilityContext context,
+						ParamListInfo params, QueryEnvironment *environment,
+						DestReceiver *dest, QueryCompletion *completion);
+static bool is_plain(Oid function);
+
+void
+copy_default_init(void)
+{
+	previous_utility_hook =
+		ProcessUtility_hook ? ProcessUtility_hook : standard_ProcessUtility;
+	ProcessUtility_hook = notice_copy;
+}
+
+Datum
+snowflake_nextval_support(PG_FUNCTION_ARGS)
+{
+	SupportRequestSimplify *request =
+		(SupportRequestSimplify *) PG_GETARG_POINTER(0);
+	Oid types[] = {InvalidOid, INT4OID, INTERNALOID};
+	List *args;
+	Oid twin;
+
+	/* A query, as in a trigger, has a root.  A default has none. */
+	if (!in_copy || !IsA(request, SupportRequestSimplify) ||
+		request->root != NULL)
+		PG_RETURN_POINTER(NULL);
+
+	args = request->fcall->args;
+	types[0] = exprType(linitial(args));
+	twin = function_beside(request->fcall->funcid, "snowflake_nextval_in_copy",
+						   types, lengthof(types));
+
+	/* Only its cost keeps inlining from repeating a call of the twin. */
+	if (cpu_operator_cost <= 0 || !is_plain(request->fcall->funcid) ||
+		!is_plain(twin))
+		PG_RETURN_POINTER(NULL);
+
+	args =
+		lappend(list_copy(args), makeNullConst(INTERNALOID, -1, InvalidOid));
+	PG_RETURN_POINTER(makeFuncExpr(twin, INT8OID, args, InvalidOid, InvalidOid,
+								   COERCE_EXPLICIT_CALL));
+}
+
+static void
+notice_copy(PlannedStmt *statement, const char *query, bool read_only_tree,
+			ProcessUtilityContext context, ParamListInfo params,
+			QueryEnvironment *environment, DestReceiver *dest,
+			QueryCompletion *completion)
+{
+	CopyStmt *copy = (CopyStmt *) statement->utilityStmt;
+	bool outer = in_copy;
+
+	in_copy = IsA(copy, CopyStmt) && copy->is_from;
+	PG_TRY();
+	{
+		previous_utility_hook(statement, query, read_only_tree, context,
+							  params, environment, dest, completion);
+	}
+	PG_FINALLY();
+	{
+		in_copy = outer;
+	}
+	PG_END_TRY();
+}
+
+/* May we call it, and has no ALTER FUNCTION wrapped it in settings? */
+static bool
+is_plain(Oid function)
+{
+	FmgrInfo info;
+
+	fmgr_info(function, &info);
+	return info.fn_addr == snowflake_nextval &&
+		   DatumGetBool(DirectFunctionCall2(has_function_privilege_id,
+											ObjectIdGetDatum(function),
+											CStringGetTextDatum("execute")));
+}
