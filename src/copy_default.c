@@ -17,32 +17,14 @@
 #include "nodes/nodeFuncs.h"
 #include "nodes/supportnodes.h"
 #include "optimizer/optimizer.h"
-#include "tcop/utility.h"
 #include "utils/builtins.h"
 
-#include "copy_default.h"
 #include "function_beside.h"
 #include "nextval.h"
 
 PG_FUNCTION_INFO_V1(snowflake_nextval_support);
 
-/* Is the innermost utility statement a COPY FROM? */
-static bool in_copy;
-static ProcessUtility_hook_type previous_utility_hook;
-
-static void notice_copy(PlannedStmt *statement, const char *query,
-						bool read_only_tree, ProcessUtilityContext context,
-						ParamListInfo params, QueryEnvironment *environment,
-						DestReceiver *dest, QueryCompletion *completion);
 static bool is_plain(Oid function);
-
-void
-copy_default_init(void)
-{
-	previous_utility_hook =
-		ProcessUtility_hook ? ProcessUtility_hook : standard_ProcessUtility;
-	ProcessUtility_hook = notice_copy;
-}
 
 Datum
 snowflake_nextval_support(PG_FUNCTION_ARGS)
@@ -54,7 +36,7 @@ snowflake_nextval_support(PG_FUNCTION_ARGS)
 	Oid twin;
 
 	/* A query, as in a trigger, has a root.  A default has none. */
-	if (!in_copy || !IsA(request, SupportRequestSimplify) ||
+	if (!in_copy_from || !IsA(request, SupportRequestSimplify) ||
 		request->root != NULL)
 		PG_RETURN_POINTER(NULL);
 
@@ -72,28 +54,6 @@ snowflake_nextval_support(PG_FUNCTION_ARGS)
 		lappend(list_copy(args), makeNullConst(INTERNALOID, -1, InvalidOid));
 	PG_RETURN_POINTER(makeFuncExpr(twin, INT8OID, args, InvalidOid, InvalidOid,
 								   COERCE_EXPLICIT_CALL));
-}
-
-static void
-notice_copy(PlannedStmt *statement, const char *query, bool read_only_tree,
-			ProcessUtilityContext context, ParamListInfo params,
-			QueryEnvironment *environment, DestReceiver *dest,
-			QueryCompletion *completion)
-{
-	CopyStmt *copy = (CopyStmt *) statement->utilityStmt;
-	bool outer = in_copy;
-
-	in_copy = IsA(copy, CopyStmt) && copy->is_from;
-	PG_TRY();
-	{
-		previous_utility_hook(statement, query, read_only_tree, context,
-							  params, environment, dest, completion);
-	}
-	PG_FINALLY();
-	{
-		in_copy = outer;
-	}
-	PG_END_TRY();
 }
 
 /* May we call it, and has no ALTER FUNCTION wrapped it in settings? */

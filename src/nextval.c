@@ -16,10 +16,12 @@ PG_FUNCTION_INFO_V1(snowflake_nextval);
 PG_FUNCTION_INFO_V1(snowflake_nextvals);
 PG_FUNCTION_INFO_V1(snowflake_currval);
 
+bool in_copy_from;
+
 static int64 current_id = -1;
 static ProcessUtility_hook_type previous_utility_hook;
 
-static void notice_discard(PlannedStmt *statement, const char *query,
+static void notice_utility(PlannedStmt *statement, const char *query,
 						   bool read_only_tree, ProcessUtilityContext context,
 						   ParamListInfo params, QueryEnvironment *environment,
 						   DestReceiver *dest, QueryCompletion *completion);
@@ -29,7 +31,7 @@ nextval_init(void)
 {
 	previous_utility_hook =
 		ProcessUtility_hook ? ProcessUtility_hook : standard_ProcessUtility;
-	ProcessUtility_hook = notice_discard;
+	ProcessUtility_hook = notice_utility;
 }
 
 Datum
@@ -94,20 +96,34 @@ shard_argument(FunctionCallInfo fcinfo, int n)
 	return PG_ARGISNULL(n) ? OWN_SHARD : PG_GETARG_INT32(n);
 }
 
-/* A pooler's DISCARD must not leave one client's id to the next. */
+/*
+ * Keeps in_copy_from up to date.  And a pooler's DISCARD must not leave one
+ * client's id to the next.
+ */
 static void
-notice_discard(PlannedStmt *statement, const char *query, bool read_only_tree,
+notice_utility(PlannedStmt *statement, const char *query, bool read_only_tree,
 			   ProcessUtilityContext context, ParamListInfo params,
 			   QueryEnvironment *environment, DestReceiver *dest,
 			   QueryCompletion *completion)
 {
 	DiscardStmt *discard = (DiscardStmt *) statement->utilityStmt;
+	CopyStmt *copy = (CopyStmt *) statement->utilityStmt;
+	bool outer = in_copy_from;
 	bool forget =
 		IsA(discard, DiscardStmt) && (discard->target == DISCARD_ALL ||
 									  discard->target == DISCARD_SEQUENCES);
 
-	previous_utility_hook(statement, query, read_only_tree, context, params,
-						  environment, dest, completion);
+	in_copy_from = IsA(copy, CopyStmt) && copy->is_from;
+	PG_TRY();
+	{
+		previous_utility_hook(statement, query, read_only_tree, context,
+							  params, environment, dest, completion);
+	}
+	PG_FINALLY();
+	{
+		in_copy_from = outer;
+	}
+	PG_END_TRY();
 	if (forget)
 		current_id = -1;
 }

@@ -13,7 +13,6 @@
 
 #include "claim.h"
 #include "compat.h"
-#include "copy_default.h"
 #include "cursor_table.h"
 #include "database_mark.h"
 #include "gate.h"
@@ -48,7 +47,6 @@ _PG_init(void)
 	lease_init();
 	generator_init();
 	nextval_init();
-	copy_default_init();
 }
 
 static void
