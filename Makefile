@@ -1,6 +1,7 @@
 EXTENSION = snowflake
 MODULE_big = snowflake
-OBJS = $(patsubst %.c,%.o,$(sort $(wildcard src/*.c)))
+OBJS = $(patsubst %.c,%.o,$(filter-out %/etcd.c %/zookeeper.c,$(sort $(wildcard src/*.c src/*/*.c))))
+PG_CPPFLAGS = $(addprefix -I,$(wildcard src/*/)) -Isrc
 DATA = $(wildcard sql/snowflake--*.sql)
 PGFILEDESC = "snowflake - 64-bit, time-ordered ids"
 
@@ -31,7 +32,7 @@ ifeq ($(PORTNAME),linux)
 SHLIB_LINK += -Wl,--version-script=src/exports.map
 endif
 
-$(OBJS): $(wildcard src/*.h)
+$(OBJS): $(wildcard src/*.h src/*/*.h)
 
 # Each coordinator is a module of its own, built if its client library's header
 # is there.  To choose instead, say COORDINATORS=etcd or COORDINATORS=.
@@ -41,7 +42,8 @@ COORDINATOR_MODULES = $(COORDINATORS:%=snowflake_%$(DLSUFFIX))
 etcd_LIBS = -lcurl
 zookeeper_LIBS = -lzookeeper_mt
 
-snowflake_%$(DLSUFFIX): src/coordinator/%.c $(wildcard src/*.h)
+vpath %.c src/coordinator src/lease
+snowflake_%$(DLSUFFIX): %.c $(wildcard src/*.h src/*/*.h)
 	$(CC) $(CFLAGS) $(CFLAGS_SL) $(CPPFLAGS) -shared -o $@ $< $(LDFLAGS) $(LDFLAGS_SL) $($*_LIBS)
 
 all: $(COORDINATOR_MODULES)

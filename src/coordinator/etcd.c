@@ -13,7 +13,7 @@
 #include "utils/json.h"
 #include "utils/jsonb.h"
 
-#include "../coordinator.h"
+#include "coordinator.h"
 
 PG_MODULE_MAGIC;
 

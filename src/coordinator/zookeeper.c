@@ -14,7 +14,7 @@
 
 #include "fmgr.h"
 
-#include "../coordinator.h"
+#include "coordinator.h"
 
 PG_MODULE_MAGIC;
 
