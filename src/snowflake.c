@@ -11,21 +11,21 @@
 #include "miscadmin.h"
 #include "utils/guc.h"
 
-#include "claim.h"
-#include "compat.h"
-#include "cursor_table.h"
-#include "database_mark.h"
-#include "gate.h"
-#include "generator.h"
-#include "host.h"
-#include "lease.h"
-#include "mark_file.h"
-#include "nextval.h"
-#include "plan.h"
-#include "settings.h"
-#include "shared.h"
-#include "slot.h"
-#include "time_rewrite.h"
+#include "common/compat.h"
+#include "common/gate.h"
+#include "common/settings.h"
+#include "common/shmem.h"
+#include "common/slot.h"
+#include "state/claim.h"
+#include "state/cursor_table.h"
+#include "state/database_mark.h"
+#include "state/mark_file.h"
+#include "lease/lease.h"
+#include "generator/admission.h"
+#include "generator/generator.h"
+#include "generator/host.h"
+#include "functions/nextval.h"
+#include "planner/time_rewrite.h"
 
 SNOWFLAKE_MODULE_MAGIC;
 
@@ -42,7 +42,7 @@ _PG_init(void)
 
 	settings_init();
 	MarkGUCPrefixReserved("snowflake");
-	shared_init(attach_all);
+	shmem_init(attach_all);
 	host_init();
 	lease_init();
 	generator_init();
@@ -58,5 +58,5 @@ attach_all(void)
 	mark_file_attach();
 	database_mark_attach();
 	claim_attach();
-	plan_attach();
+	admission_attach();
 }

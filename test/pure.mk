@@ -2,8 +2,7 @@
 PG_CONFIG ?= pg_config
 OUT ?= tmp_check
 
-# A pure module is one that includes c.h rather than postgres.h.
-PURE := $(shell grep -l '^.include "c.h"' src/*.c)
+PURE := $(wildcard src/pure/*.c)
 FLAGS := -g -O1 -Wall -Werror -D_GNU_SOURCE -fno-sanitize-recover=all \
 	-Isrc -isystem $(shell $(PG_CONFIG) --includedir-server) -idirafter $(shell $(PG_CONFIG) --includedir)
 LIBS := -L$(shell $(PG_CONFIG) --pkglibdir) -L$(shell $(PG_CONFIG) --libdir) \

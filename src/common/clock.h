@@ -10,7 +10,7 @@
 #include "portability/instr_time.h"
 #include "utils/timestamp.h"
 
-#include "layout.h"
+#include "pure/layout.h"
 
 /* The time from which a timestamptz counts. */
 #define TIME_2000 INT64CONST(946684800000)

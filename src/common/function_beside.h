@@ -23,7 +23,7 @@ function_beside(Oid other, const char *name, const Oid *types, int count)
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_FUNCTION),
 				errmsg("function \"%s\" of extension \"snowflake\" is missing",
 					   name),
-				errhint("Undo its renaming."));
+				errhint("Rename the function back to %s.", name));
 	return function;
 }
 

@@ -4,17 +4,17 @@
  */
 #include "postgres.h"
 
-#include "gate.h"
-#include "shared.h"
+#include "common/gate.h"
+#include "common/shmem.h"
 
 Gate *gate;
 
 void
 gate_attach(void)
 {
-	if (shared_attach("snowflake gate", sizeof(Gate), (void **) &gate))
+	if (shmem_attach("snowflake gate", sizeof(Gate), (void **) &gate))
 	{
 		pg_atomic_init_u64(&gate->version, 1);
-		gate->lock = shared_lock(LOCK_GATE);
+		gate->lock = shmem_lock(LOCK_GATE);
 	}
 }

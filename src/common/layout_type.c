@@ -10,9 +10,9 @@
 #include "mb/pg_wchar.h"
 #include "utils/builtins.h"
 
-#include "clock.h"
-#include "layout_type.h"
-#include "result_row.h"
+#include "common/clock.h"
+#include "common/layout_type.h"
+#include "common/result_row.h"
 
 PG_FUNCTION_INFO_V1(snowflake_layout_in);
 PG_FUNCTION_INFO_V1(snowflake_layout_out);

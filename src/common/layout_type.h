@@ -7,7 +7,7 @@
 
 #include "fmgr.h"
 
-#include "layout.h"
+#include "pure/layout.h"
 
 #define PG_GETARG_LAYOUT(n) ((const Layout *) PG_GETARG_POINTER(n))
 

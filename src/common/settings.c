@@ -8,9 +8,9 @@
 #include "tcop/tcopprot.h"
 #include "utils/guc.h"
 
-#include "address.h"
-#include "compat.h"
-#include "settings.h"
+#include "pure/address.h"
+#include "common/compat.h"
+#include "common/settings.h"
 
 #define MS_PER_HOUR 3600000
 

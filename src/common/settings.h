@@ -5,8 +5,8 @@
 #ifndef SNOWFLAKE_SETTINGS_H
 #define SNOWFLAKE_SETTINGS_H
 
-#include "cursor.h"
-#include "shard_list.h"
+#include "pure/cursor.h"
+#include "pure/shard_list.h"
 
 typedef enum ShardSource
 {

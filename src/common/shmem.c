@@ -1,8 +1,8 @@
 /*
- * shared.c
+ * shmem.c
  *		Shared memory and locks for the other modules.
  *
- * Each module has one function that calls shared_attach().  We run them all
+ * Each module has one function that calls shmem_attach().  We run them all
  * twice: when the server asks how much we need, and when it exists.  The
  * second run is repeated after a crash, on fresh memory.
  */
@@ -12,7 +12,7 @@
 #include "storage/ipc.h"
 #include "storage/shmem.h"
 
-#include "shared.h"
+#include "common/shmem.h"
 
 static const char *const lock_names[] = {"SnowflakeGate", "SnowflakeMarkFile"};
 
@@ -24,7 +24,7 @@ static void request_memory(void);
 static void attach_memory(void);
 
 void
-shared_init(void (*attach_all)(void))
+shmem_init(void (*attach_all)(void))
 {
 	attach_modules = attach_all;
 	previous_request_hook = shmem_request_hook;
@@ -38,7 +38,7 @@ shared_init(void (*attach_all)(void))
  * and starts on a cache line.
  */
 bool
-shared_attach(const char *name, Size size, void **pointer)
+shmem_attach(const char *name, Size size, void **pointer)
 {
 	bool found;
 
@@ -54,13 +54,13 @@ shared_attach(const char *name, Size size, void **pointer)
 }
 
 LWLock *
-shared_lock(SharedLock lock)
+shmem_lock(ShmemLockId lock)
 {
 	return &GetNamedLWLockTranche(lock_names[lock])->lock;
 }
 
 void
-shared_require(void)
+shmem_require(void)
 {
 	if (attach_modules == NULL)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),

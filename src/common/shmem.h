@@ -1,21 +1,21 @@
 /*
- * shared.h
+ * shmem.h
  *		Shared memory and locks for the other modules.
  */
-#ifndef SNOWFLAKE_SHARED_H
-#define SNOWFLAKE_SHARED_H
+#ifndef SNOWFLAKE_SHMEM_H
+#define SNOWFLAKE_SHMEM_H
 
 #include "storage/lwlock.h"
 
-typedef enum SharedLock
+typedef enum ShmemLockId
 {
 	LOCK_GATE,
 	LOCK_MARK_FILE
-} SharedLock;
+} ShmemLockId;
 
-extern void shared_init(void (*attach_all)(void));
-extern bool shared_attach(const char *name, Size size, void **pointer);
-extern LWLock *shared_lock(SharedLock lock);
-extern void shared_require(void);
+extern void shmem_init(void (*attach_all)(void));
+extern bool shmem_attach(const char *name, Size size, void **pointer);
+extern LWLock *shmem_lock(ShmemLockId lock);
+extern void shmem_require(void);
 
 #endif

@@ -12,9 +12,9 @@
 #include "storage/proc.h"
 #include "utils/backend_status.h"
 
-#include "compat.h"
-#include "shared.h"
-#include "slot.h"
+#include "common/compat.h"
+#include "common/shmem.h"
+#include "common/slot.h"
 
 typedef union PaddedSlot
 {
@@ -31,8 +31,8 @@ static void slot_release(int code, Datum arg);
 void
 slot_attach(void)
 {
-	if (!shared_attach("snowflake slots", MaxBackends * sizeof(PaddedSlot),
-					   (void **) &slots))
+	if (!shmem_attach("snowflake slots", MaxBackends * sizeof(PaddedSlot),
+					  (void **) &slots))
 		return;
 	for (int i = 0; i < MaxBackends; i++)
 	{

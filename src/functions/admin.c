@@ -11,14 +11,14 @@
 #include "tcop/utility.h"
 #include "utils/acl.h"
 
-#include "clock.h"
-#include "cursor_table.h"
-#include "database_mark.h"
-#include "gate.h"
-#include "layout_type.h"
-#include "mark_file.h"
-#include "settings.h"
-#include "shared.h"
+#include "common/clock.h"
+#include "common/gate.h"
+#include "common/layout_type.h"
+#include "common/settings.h"
+#include "common/shmem.h"
+#include "state/cursor_table.h"
+#include "state/database_mark.h"
+#include "state/mark_file.h"
 
 PG_FUNCTION_INFO_V1(snowflake_advance);
 PG_FUNCTION_INFO_V1(snowflake_reset_mark);
@@ -34,7 +34,7 @@ snowflake_advance(PG_FUNCTION_ARGS)
 	int64 lead = time - clock_now();
 	const ClockPolicy *policy = &settings.clock;
 
-	shared_require();
+	shmem_require();
 	if (!has_privs_of_role(GetUserId(), ROLE_PG_DATABASE_OWNER))
 		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 				errmsg("permission denied to advance snowflake ids past %lld",
@@ -65,7 +65,7 @@ snowflake_reset_mark(PG_FUNCTION_ARGS)
 {
 	int64 old;
 
-	shared_require();
+	shmem_require();
 	if (!RecoveryInProgress())
 	{
 		PreventCommandIfReadOnly("snowflake_reset_mark()");

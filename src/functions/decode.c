@@ -6,9 +6,9 @@
  */
 #include "postgres.h"
 
-#include "clock.h"
-#include "layout_type.h"
-#include "result_row.h"
+#include "common/clock.h"
+#include "common/layout_type.h"
+#include "common/result_row.h"
 
 PG_FUNCTION_INFO_V1(snowflake_timestamp);
 PG_FUNCTION_INFO_V1(snowflake_shard);

@@ -12,8 +12,8 @@
 #include "utils/builtins.h"
 #include "utils/date.h"
 
-#include "clock.h"
-#include "layout_type.h"
+#include "common/clock.h"
+#include "common/layout_type.h"
 
 PG_FUNCTION_INFO_V1(snowflake_id_limit_timestamptz);
 PG_FUNCTION_INFO_V1(snowflake_id_limit_timestamp);

@@ -7,8 +7,8 @@
 #include "mb/pg_wchar.h"
 #include "utils/builtins.h"
 
-#include "compat.h"
-#include "encoding.h"
+#include "pure/encoding.h"
+#include "common/compat.h"
 
 PG_FUNCTION_INFO_V1(snowflake_to_text);
 PG_FUNCTION_INFO_V1(snowflake_from_text);

@@ -12,8 +12,8 @@
 #include "utils/fmgrprotos.h"
 #include "utils/uuid.h"
 
-#include "clock.h"
-#include "layout_type.h"
+#include "common/clock.h"
+#include "common/layout_type.h"
 
 #define UUID_TIME_BITS 48
 #define UUID_VERSION_7 0x7000

@@ -7,10 +7,10 @@
 #include "funcapi.h"
 #include "tcop/utility.h"
 
-#include "generator.h"
-#include "nextval.h"
-#include "shard.h"
-#include "shared.h"
+#include "common/shmem.h"
+#include "generator/generator.h"
+#include "generator/shard.h"
+#include "functions/nextval.h"
 
 PG_FUNCTION_INFO_V1(snowflake_nextval);
 PG_FUNCTION_INFO_V1(snowflake_nextvals);
@@ -72,7 +72,7 @@ snowflake_nextvals(PG_FUNCTION_ARGS)
 Datum
 snowflake_currval(PG_FUNCTION_ARGS)
 {
-	shared_require();
+	shmem_require();
 	if (current_id < 0)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("this session has not generated a snowflake id yet"),

@@ -11,16 +11,16 @@
 #include "utils/builtins.h"
 #include "utils/resowner.h"
 
-#include "clock.h"
-#include "cursor_table.h"
-#include "gate.h"
-#include "generator.h"
-#include "mark_file.h"
-#include "nextval.h"
-#include "result_row.h"
-#include "settings.h"
-#include "shard.h"
-#include "slot.h"
+#include "common/clock.h"
+#include "common/gate.h"
+#include "common/result_row.h"
+#include "common/settings.h"
+#include "common/slot.h"
+#include "state/cursor_table.h"
+#include "state/mark_file.h"
+#include "generator/generator.h"
+#include "generator/shard.h"
+#include "functions/nextval.h"
 
 typedef enum StatusColumn
 {
@@ -41,9 +41,9 @@ typedef enum StatusColumn
 PG_FUNCTION_INFO_V1(snowflake_status);
 PG_FUNCTION_INFO_V1(snowflake_backends);
 
-static void describe_server(const Layout *layout, int64 named, Datum *values,
-							bool *nulls);
-static char *find_problem(const Layout *layout, int64 named);
+static void describe_server(const Layout *layout, int64 requested,
+							Datum *values, bool *nulls);
+static char *find_problem(const Layout *layout, int64 requested);
 static void add_backend(ReturnSetInfo *result, Slot *slot);
 static Datum own_count(Slot *slot, Counter counter);
 
@@ -51,15 +51,15 @@ Datum
 snowflake_status(PG_FUNCTION_ARGS)
 {
 	const Layout *layout = layout_argument(fcinfo, 0);
-	int64 named = shard_argument(fcinfo, 1);
-	char *problem = find_problem(layout, named);
+	int64 requested = shard_argument(fcinfo, 1);
+	char *problem = find_problem(layout, requested);
 	Datum values[STATUS_COLUMNS] = {0};
 	bool nulls[STATUS_COLUMNS];
 
 	/* Without preloading there is nothing to tell but the problem. */
 	memset(nulls, gate == NULL, sizeof(nulls));
 	if (gate != NULL)
-		describe_server(layout, named, values, nulls);
+		describe_server(layout, requested, values, nulls);
 
 	values[STATUS_READY] = BoolGetDatum(problem == NULL);
 	nulls[STATUS_READY] = false;
@@ -78,11 +78,12 @@ snowflake_backends(PG_FUNCTION_ARGS)
 }
 
 static void
-describe_server(const Layout *layout, int64 named, Datum *values, bool *nulls)
+describe_server(const Layout *layout, int64 requested, Datum *values,
+				bool *nulls)
 {
 	FileMark file = mark_file_state();
 	Claim claim = claim_current();
-	int32 shard = shard_find(layout, named, &claim);
+	int32 shard = shard_find(layout, requested, &claim);
 	int64 latest = Max(cursor_table_latest(), file.floor);
 	int64 lead = latest - clock_now();
 	Interval *drift = palloc0(sizeof(Interval));
@@ -109,7 +110,7 @@ describe_server(const Layout *layout, int64 named, Datum *values, bool *nulls)
  * means that no reason to refuse can be missing from the view.
  */
 static char *
-find_problem(const Layout *layout, int64 named)
+find_problem(const Layout *layout, int64 requested)
 {
 	MemoryContext context = CurrentMemoryContext;
 	ResourceOwner owner = CurrentResourceOwner;
@@ -118,7 +119,7 @@ find_problem(const Layout *layout, int64 named)
 	BeginInternalSubTransaction(NULL);
 	PG_TRY();
 	{
-		generator_probe(layout, named);
+		generator_probe(layout, requested);
 	}
 	PG_CATCH();
 	{

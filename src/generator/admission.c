@@ -1,21 +1,21 @@
 /*
- * plan.c
- *		What a backend may draw just now, and if nothing, why.
+ * admission.c
+ *		Decides whether a call may draw an id now, must wait, or fails.
  *
- * This is the slow path's thinking.  It moves no cursor and writes no mark,
- * so a refused call changes nothing and snowflake_status can ask as well.
+ * The decision moves no cursor and writes no mark.  So a refused call changes
+ * nothing, and snowflake_status can ask for the decision as well.
  */
 #include "postgres.h"
 
-#include "clock.h"
-#include "cursor_table.h"
-#include "database_mark.h"
-#include "gate.h"
-#include "layout_type.h"
-#include "plan.h"
-#include "settings.h"
-#include "shard.h"
-#include "shared.h"
+#include "common/clock.h"
+#include "common/gate.h"
+#include "common/layout_type.h"
+#include "common/settings.h"
+#include "common/shmem.h"
+#include "state/cursor_table.h"
+#include "state/database_mark.h"
+#include "generator/admission.h"
+#include "generator/shard.h"
 
 /* A clock this many ms behind is logged, at most once an interval. */
 #define LOG_THRESHOLD 100
@@ -26,32 +26,33 @@ static pg_atomic_uint64 *quiet_until;
 
 static void copy_limits(Limits *limits);
 static void check_clock(const Layout *layout, Limits *limits,
-						const Plan *plan);
+						const Admission *admission);
 static void check_claim(const Limits *limits, const Waited *waited,
-						const Plan *plan);
+						const Admission *admission);
 static void log_if_behind(const Limits *limits, int64 now);
 
 void
-plan_attach(void)
+admission_attach(void)
 {
-	if (shared_attach("snowflake log limit", sizeof(pg_atomic_uint64),
-					  (void **) &quiet_until))
+	if (shmem_attach("snowflake log limit", sizeof(pg_atomic_uint64),
+					 (void **) &quiet_until))
 		pg_atomic_init_u64(quiet_until, 0);
 }
 
-/* Brings the limits up to date, and fills in the plan or raises an error. */
+/* Brings the limits up to date, and fills in the admission or raises an error.
+ */
 void
-plan_draw(const Layout *layout, int64 named, Limits *limits, Waited *waited,
-		  Plan *plan)
+admission_decide(const Layout *layout, int64 requested, Limits *limits,
+				 Waited *waited, Admission *admission)
 {
 	uint64 cursor;
 
 	copy_limits(limits);
-	plan->shard = shard_require(layout, named, &limits->claim);
-	if (plan->shard < 0)
+	admission->shard = shard_require(layout, requested, &limits->claim);
+	if (admission->shard < 0)
 	{
-		plan->unclaimed = true;
-		check_claim(limits, waited, plan);
+		admission->unclaimed = true;
+		check_claim(limits, waited, admission);
 		return;
 	}
 
@@ -59,24 +60,25 @@ plan_draw(const Layout *layout, int64 named, Limits *limits, Waited *waited,
 	 * The clock is read last.  If we were descheduled after reading it, the
 	 * ids that others drew meanwhile would look like a backward step.
 	 */
-	cursor = pg_atomic_read_u64(cursor_for(layout, plan->shard));
+	cursor = pg_atomic_read_u64(cursor_for(layout, admission->shard));
 	pg_read_barrier();
-	plan->now = clock_now();
+	admission->now = clock_now();
 
 	/* If others have moved the cursor, the clock is running: start afresh. */
 	if (cursor != waited->position)
 		waited->for_clock = 0;
 	waited->position = cursor;
 
-	plan->step = cursor_step(layout, &settings.clock, cursor, plan->now,
-							 limits->floor, waited->for_clock);
-	log_if_behind(limits, plan->now);
-	check_clock(layout, limits, plan);
+	admission->step =
+		cursor_step(layout, &settings.clock, cursor, admission->now,
+					limits->floor, waited->for_clock);
+	log_if_behind(limits, admission->now);
+	check_clock(layout, limits, admission);
 
-	plan->unclaimed =
-		limits->claim.shard >= 0 && plan->step.time >= limits->claim.until;
-	if (plan->unclaimed)
-		check_claim(limits, waited, plan);
+	admission->unclaimed = limits->claim.shard >= 0 &&
+						   admission->step.time >= limits->claim.until;
+	if (admission->unclaimed)
+		check_claim(limits, waited, admission);
 }
 
 /* The version comes first, so that a change while we copy outdates it. */
@@ -100,10 +102,10 @@ copy_limits(Limits *limits)
 }
 
 static void
-check_clock(const Layout *layout, Limits *limits, const Plan *plan)
+check_clock(const Layout *layout, Limits *limits, const Admission *admission)
 {
-	const Step *step = &plan->step;
-	int64 now = plan->now;
+	const Step *step = &admission->step;
+	int64 now = admission->now;
 
 	if (step->verdict == STEP_BEFORE_EPOCH)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
@@ -156,7 +158,8 @@ check_clock(const Layout *layout, Limits *limits, const Plan *plan)
  * Even a call that may not wait gets one turn, in which it asks for a claim.
  */
 static void
-check_claim(const Limits *limits, const Waited *waited, const Plan *plan)
+check_claim(const Limits *limits, const Waited *waited,
+			const Admission *admission)
 {
 	char problem[MAX_PROBLEM_TEXT];
 	bool failing = claim_problem(problem);
@@ -166,10 +169,10 @@ check_claim(const Limits *limits, const Waited *waited, const Plan *plan)
 		return;
 
 	ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-			plan->shard < 0
+			admission->shard < 0
 				? errmsg("this server holds no snowflake shard")
 				: errmsg("the claim on snowflake shard %d ended at %s",
-						 plan->shard, time_to_text(limits->claim.until)),
+						 admission->shard, time_to_text(limits->claim.until)),
 			failing ? errdetail("The last attempt to claim one failed: %s.",
 								problem)
 					: errdetail("The coordinator has not answered yet."),

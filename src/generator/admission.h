@@ -1,13 +1,13 @@
 /*
- * plan.h
- *		What a backend may draw just now, and if nothing, why.
+ * admission.h
+ *		Decides whether a call may draw an id now, must wait, or fails.
  */
-#ifndef SNOWFLAKE_PLAN_H
-#define SNOWFLAKE_PLAN_H
+#ifndef SNOWFLAKE_ADMISSION_H
+#define SNOWFLAKE_ADMISSION_H
 
-#include "claim.h"
-#include "cursor.h"
-#include "mark_file.h"
+#include "pure/cursor.h"
+#include "state/claim.h"
+#include "state/mark_file.h"
 
 /* A backend's copy of the shared limits, good for one version of the gate. */
 typedef struct Limits
@@ -19,13 +19,13 @@ typedef struct Limits
 	Claim claim;
 } Limits;
 
-typedef struct Plan
+typedef struct Admission
 {
 	int32 shard; /* -1: a lease is on its way */
 	int64 now;
 	Step step;		/* to issue or to wait; any other verdict is raised */
 	bool unclaimed; /* the step has to wait for a lease */
-} Plan;
+} Admission;
 
 /* How long a call has slept so far, in ms. */
 typedef struct Waited
@@ -35,8 +35,9 @@ typedef struct Waited
 	uint64 position; /* the one that for_clock was spent on */
 } Waited;
 
-extern void plan_attach(void);
-extern void plan_draw(const Layout *layout, int64 named, Limits *limits,
-					  Waited *waited, Plan *plan);
+extern void admission_attach(void);
+extern void admission_decide(const Layout *layout, int64 requested,
+							 Limits *limits, Waited *waited,
+							 Admission *admission);
 
 #endif

@@ -11,16 +11,16 @@
 #ifndef SNOWFLAKE_BURST_H
 #define SNOWFLAKE_BURST_H
 
-#include "clock.h"
-#include "gate.h"
-#include "settings.h"
+#include "common/clock.h"
+#include "common/gate.h"
+#include "common/settings.h"
 
 typedef struct Burst
 {
 	uint64 version; /* the gate's, when the tick was allowed; 0: no burst */
 	uint64 shard_changes;
 	Layout layout;
-	int64 named;
+	int64 requested;
 	pg_atomic_uint64 *cursor;
 	uint64 first_position;
 	int64 first_id;
@@ -30,13 +30,13 @@ typedef struct Burst
 
 /* Returns an id, or -1 if this call is no part of the burst. */
 static inline int64
-burst_next(const Burst *burst, const Layout *layout, int64 named)
+burst_next(const Burst *burst, const Layout *layout, int64 requested)
 {
 	int64 lead;
 	uint64 old;
 	uint64 sequence;
 
-	if (burst->version == 0 || burst->named != named ||
+	if (burst->version == 0 || burst->requested != requested ||
 		burst->shard_changes != settings.shard_changes ||
 		memcmp(&burst->layout, layout, sizeof(Layout)) != 0)
 		return -1;

@@ -16,18 +16,18 @@
 #include "storage/latch.h"
 #include "utils/wait_event.h"
 
-#include "burst.h"
-#include "clock.h"
-#include "compat.h"
-#include "cursor_table.h"
-#include "database_mark.h"
-#include "gate.h"
-#include "generator.h"
-#include "plan.h"
-#include "settings.h"
-#include "shard.h"
-#include "shared.h"
-#include "slot.h"
+#include "common/clock.h"
+#include "common/compat.h"
+#include "common/gate.h"
+#include "common/settings.h"
+#include "common/shmem.h"
+#include "common/slot.h"
+#include "state/cursor_table.h"
+#include "state/database_mark.h"
+#include "generator/admission.h"
+#include "generator/burst.h"
+#include "generator/generator.h"
+#include "generator/shard.h"
 
 /* Sleeps in ms: short enough to notice soon that the clock was corrected. */
 #define LONGEST_CLOCK_NAP 100
@@ -41,12 +41,13 @@ static int64 hot_until;
 static Burst burst;
 static int64 coarse_lag;
 
-static pg_noinline int64 next_by_clock(const Layout *layout, int64 named);
-static pg_noinline int64 next_slowly(const Layout *layout, int64 named);
-static int64 draw_or_wait(const Layout *layout, int64 named);
-static pg_attribute_always_inline int64 swap(const Layout *layout, int64 named,
-											 int32 shard, int64 now,
-											 int64 until);
+static pg_noinline int64 next_by_clock(const Layout *layout, int64 requested);
+static pg_noinline int64 next_slowly(const Layout *layout, int64 requested);
+static int64 draw_or_wait(const Layout *layout, int64 requested);
+static pg_attribute_always_inline int64 take_position(const Layout *layout,
+													  int64 requested,
+													  int32 shard, int64 now,
+													  int64 until);
 static int64 within_claim(int64 time);
 static int64 clock_nap(int64 wait);
 static int64 nap(int64 ms, bool for_claim);
@@ -60,12 +61,12 @@ generator_init(void)
 }
 
 int64
-generator_next(const Layout *layout, int64 named)
+generator_next(const Layout *layout, int64 requested)
 {
-	int64 id = burst_next(&burst, layout, named);
+	int64 id = burst_next(&burst, layout, requested);
 
 	if (id < 0)
-		id = next_by_clock(layout, named);
+		id = next_by_clock(layout, requested);
 	pg_atomic_write_u64(&my_slot->last_id, id);
 	slot_count(COUNT_IDS);
 	return id;
@@ -73,43 +74,44 @@ generator_next(const Layout *layout, int64 named)
 
 /* Raise the error that a call would get without waiting, if there is one. */
 void
-generator_probe(const Layout *layout, int64 named)
+generator_probe(const Layout *layout, int64 requested)
 {
 	Limits copy = {0};
 	Waited waited = {0};
-	Plan plan;
+	Admission admission;
 
-	shared_require();
-	plan_draw(layout, named, &copy, &waited, &plan);
-	if (plan.shard < 0)
+	shmem_require();
+	admission_decide(layout, requested, &copy, &waited, &admission);
+	if (admission.shard < 0)
 	{
 		waited.for_claim = PG_INT64_MAX;
-		plan_draw(layout, named, &copy, &waited, &plan);
+		admission_decide(layout, requested, &copy, &waited, &admission);
 	}
 
 	/* Only another attempt can tell whether a failed write still fails. */
-	if (!plan.unclaimed && copy.file.write_begun &&
-		plan.step.time >= copy.file.mark)
-		mark_file_cover(plan.step.time, plan.now, copy.version);
+	if (!admission.unclaimed && copy.file.write_begun &&
+		admission.step.time >= copy.file.mark)
+		mark_file_cover(admission.step.time, admission.now, copy.version);
 }
 
 static pg_noinline int64
-next_by_clock(const Layout *layout, int64 named)
+next_by_clock(const Layout *layout, int64 requested)
 {
 	int32 shard =
-		hot_until > 0 ? shard_find(layout, named, &limits.claim) : -1;
-	int64 id =
-		shard >= 0 ? swap(layout, named, shard, clock_now(), hot_until) : -1;
+		hot_until > 0 ? shard_find(layout, requested, &limits.claim) : -1;
+	int64 id = shard >= 0 ? take_position(layout, requested, shard,
+										  clock_now(), hot_until)
+						  : -1;
 
-	return likely(id >= 0) ? id : next_slowly(layout, named);
+	return likely(id >= 0) ? id : next_slowly(layout, requested);
 }
 
 static pg_noinline int64
-next_slowly(const Layout *layout, int64 named)
+next_slowly(const Layout *layout, int64 requested)
 {
 	int64 id;
 
-	shared_require();
+	shmem_require();
 
 	/* A worker's ids would be missing from the database's mark. */
 	if (IsParallelWorker())
@@ -121,7 +123,7 @@ next_slowly(const Layout *layout, int64 named)
 	hot_until = 0;
 	PG_TRY();
 	{
-		id = draw_or_wait(layout, named);
+		id = draw_or_wait(layout, requested);
 	}
 	PG_CATCH();
 	{
@@ -135,27 +137,29 @@ next_slowly(const Layout *layout, int64 named)
 }
 
 static int64
-draw_or_wait(const Layout *layout, int64 named)
+draw_or_wait(const Layout *layout, int64 requested)
 {
 	Waited waited = {0};
 	bool counted = false;
 
 	for (;;)
 	{
-		Plan plan;
+		Admission admission;
 		int64 id;
 
 		CHECK_FOR_INTERRUPTS();
-		plan_draw(layout, named, &limits, &waited, &plan);
+		admission_decide(layout, requested, &limits, &waited, &admission);
 
-		if (plan.shard >= 0 && plan.step.verdict == STEP_WAIT)
-			waited.for_clock += nap(clock_nap(plan.step.wait), false);
+		if (admission.shard >= 0 && admission.step.verdict == STEP_WAIT)
+			waited.for_clock += nap(clock_nap(admission.step.wait), false);
 		else
 		{
 			/* The mark also tells the lease worker how far to claim. */
-			if (plan.shard >= 0 && plan.step.time >= limits.file.renew_at)
+			if (admission.shard >= 0 &&
+				admission.step.time >= limits.file.renew_at)
 			{
-				mark_file_cover(plan.step.time, plan.now, limits.version);
+				mark_file_cover(admission.step.time, admission.now,
+								limits.version);
 				limits.file = mark_file_state();
 			}
 
@@ -163,10 +167,11 @@ draw_or_wait(const Layout *layout, int64 named)
 			 * We keep the clock reading from before the sync.  A new one
 			 * might never fall within the mark, if the disk is very slow.
 			 */
-			if (!plan.unclaimed)
+			if (!admission.unclaimed)
 			{
-				id = swap(layout, named, plan.shard, plan.now,
-						  within_claim(limits.file.mark));
+				id = take_position(layout, requested, admission.shard,
+								   admission.now,
+								   within_claim(limits.file.mark));
 				if (id >= 0)
 					return id;
 				continue;
@@ -186,7 +191,8 @@ draw_or_wait(const Layout *layout, int64 named)
  * the id; otherwise -1.  "now" was read after the call began.
  */
 static pg_attribute_always_inline int64
-swap(const Layout *layout, int64 named, int32 shard, int64 now, int64 until)
+take_position(const Layout *layout, int64 requested, int32 shard, int64 now,
+			  int64 until)
 {
 	pg_atomic_uint64 *cursor = cursor_for(layout, shard);
 	uint64 old = pg_atomic_read_u64(cursor);
@@ -214,7 +220,7 @@ swap(const Layout *layout, int64 named, int32 shard, int64 now, int64 until)
 		burst = (Burst){.version = limits.version,
 						.shard_changes = settings.shard_changes,
 						.layout = *layout,
-						.named = named,
+						.requested = requested,
 						.cursor = cursor,
 						.first_position = first,
 						.first_id = cursor_id(layout, first, shard),

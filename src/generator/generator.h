@@ -5,10 +5,10 @@
 #ifndef SNOWFLAKE_GENERATOR_H
 #define SNOWFLAKE_GENERATOR_H
 
-#include "layout.h"
+#include "pure/layout.h"
 
 extern void generator_init(void);
-extern int64 generator_next(const Layout *layout, int64 named);
-extern void generator_probe(const Layout *layout, int64 named);
+extern int64 generator_next(const Layout *layout, int64 requested);
+extern void generator_probe(const Layout *layout, int64 requested);
 
 #endif

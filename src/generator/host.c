@@ -12,8 +12,8 @@
 
 #include "libpq/ifaddr.h"
 
-#include "host.h"
-#include "settings.h"
+#include "common/settings.h"
+#include "generator/host.h"
 
 int64 host_number = -1;
 Cause host_cause;

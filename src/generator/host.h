@@ -5,7 +5,7 @@
 #ifndef SNOWFLAKE_HOST_H
 #define SNOWFLAKE_HOST_H
 
-#include "scan.h"
+#include "pure/scan.h"
 
 /* The name's number or the whole address; else -1, with a cause. */
 extern int64 host_number;

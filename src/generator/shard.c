@@ -8,10 +8,10 @@
 
 #include "access/xlog.h"
 
-#include "host.h"
-#include "layout_type.h"
-#include "settings.h"
-#include "shard.h"
+#include "common/layout_type.h"
+#include "common/settings.h"
+#include "generator/host.h"
+#include "generator/shard.h"
 
 /* Why there is no shard.  Negative, to stand in for one. */
 typedef enum Obstacle
@@ -19,9 +19,9 @@ typedef enum Obstacle
 	LEASE_BYPASSED = -10,
 	NO_SPLIT,
 	DATACENTER_TOO_WIDE,
-	NAMED_TOO_WIDE,
-	NAMED_NOT_HELD,
-	NAMED_ELSEWHERE,
+	REQUESTED_TOO_WIDE,
+	REQUESTED_NOT_HELD,
+	REQUESTED_ELSEWHERE,
 	OWN_MISSING,
 	OWN_TOO_WIDE
 } Obstacle;
@@ -31,14 +31,14 @@ static inline int64 own_number(int bits, const Claim *claim);
 
 /* Returns the shard, or a negative number if shard_require() would fail. */
 int32
-shard_find(const Layout *layout, int64 named, const Claim *claim)
+shard_find(const Layout *layout, int64 requested, const Claim *claim)
 {
 	int32 datacenter = datacenter_of(claim);
 	int bits = layout->shard_bits;
 	int64 own;
 
 	if (settings.shard_source == SOURCE_LEASE &&
-		(named != OWN_SHARD || bits == 0))
+		(requested != OWN_SHARD || bits == 0))
 		return LEASE_BYPASSED;
 
 	if (datacenter >= 0)
@@ -50,15 +50,15 @@ shard_find(const Layout *layout, int64 named, const Claim *claim)
 		bits = layout_worker_bits(layout);
 	}
 
-	if (named != OWN_SHARD)
+	if (requested != OWN_SHARD)
 	{
-		if (named < 0 || named > field_max(layout->shard_bits))
-			return NAMED_TOO_WIDE;
-		if (!shard_list_contains(settings.logical_shards, (int32) named))
-			return NAMED_NOT_HELD;
-		if (datacenter >= 0 && named >> bits != datacenter)
-			return NAMED_ELSEWHERE;
-		return (int32) named;
+		if (requested < 0 || requested > field_max(layout->shard_bits))
+			return REQUESTED_TOO_WIDE;
+		if (!shard_list_contains(settings.logical_shards, (int32) requested))
+			return REQUESTED_NOT_HELD;
+		if (datacenter >= 0 && requested >> bits != datacenter)
+			return REQUESTED_ELSEWHERE;
+		return (int32) requested;
 	}
 
 	if (layout->shard_bits == 0)
@@ -76,9 +76,9 @@ shard_find(const Layout *layout, int64 named, const Claim *claim)
  * yet gives -1: the caller may wait for it.
  */
 int32
-shard_require(const Layout *layout, int64 named, const Claim *claim)
+shard_require(const Layout *layout, int64 requested, const Claim *claim)
 {
-	int32 shard = shard_find(layout, named, claim);
+	int32 shard = shard_find(layout, requested, claim);
 	int32 datacenter = datacenter_of(claim);
 	int bits =
 		datacenter < 0 ? layout->shard_bits : layout_worker_bits(layout);
@@ -95,10 +95,10 @@ shard_require(const Layout *layout, int64 named, const Claim *claim)
 				errmsg("cannot generate snowflake ids on a standby"),
 				errhint("Use the primary, or set snowflake.shard_source to 'lease' so that the standby has a shard of its own."));
 
-	if (shard == LEASE_BYPASSED && named != OWN_SHARD)
+	if (shard == LEASE_BYPASSED && requested != OWN_SHARD)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("cannot name shard %d on a server that leases its shard",
-					   (int) named),
+					   (int) requested),
 				errhint("Leave out the shard argument, or use another snowflake.shard_source."));
 	if (shard == LEASE_BYPASSED)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
@@ -110,14 +110,14 @@ shard_require(const Layout *layout, int64 named, const Claim *claim)
 				errmsg("snowflake.datacenter_id is %d, but layout \"%s\" has no datacenter bits",
 					   datacenter, layout_to_text(layout)),
 				errhint("Add datacenter=N to the layout, or set snowflake.datacenter_id to -1."));
-	if (shard == NAMED_NOT_HELD)
+	if (shard == REQUESTED_NOT_HELD)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("shard %d is not held by this server", (int) named),
+				errmsg("shard %d is not held by this server", (int) requested),
 				errhint("If no other server holds it, add it to snowflake.logical_shards and reload."));
-	if (shard == NAMED_ELSEWHERE)
+	if (shard == REQUESTED_ELSEWHERE)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("shard %d belongs to datacenter %d, but snowflake.datacenter_id is %d",
-					   (int) named, (int) (named >> bits), datacenter),
+					   (int) requested, (int) (requested >> bits), datacenter),
 				errhint("Name a shard from %d to %d.", datacenter << bits,
 						datacenter << bits | (int) field_max(bits)));
 	if (shard == OWN_MISSING && settings.shard_source == SOURCE_SETTING)
@@ -134,8 +134,8 @@ shard_require(const Layout *layout, int64 named, const Claim *claim)
 	if (shard == DATACENTER_TOO_WIDE)
 		layout_check_field(layout, "datacenter", datacenter,
 						   layout->datacenter_bits);
-	if (shard == NAMED_TOO_WIDE)
-		layout_check_field(layout, "shard", named, layout->shard_bits);
+	if (shard == REQUESTED_TOO_WIDE)
+		layout_check_field(layout, "shard", requested, layout->shard_bits);
 	if (shard == OWN_TOO_WIDE)
 		layout_check_field(layout, datacenter < 0 ? "shard" : "worker",
 						   own_number(bits, claim), bits);

@@ -5,14 +5,16 @@
 #ifndef SNOWFLAKE_SHARD_H
 #define SNOWFLAKE_SHARD_H
 
-#include "claim.h"
-#include "layout.h"
+#include "pure/layout.h"
+#include "state/claim.h"
 
-/* For "named", when a call names no shard.  No int32 is this. */
+/* The requested shard of a call that has no shard argument.  No int32 is this.
+ */
 #define OWN_SHARD PG_INT64_MIN
 
-extern int32 shard_find(const Layout *layout, int64 named, const Claim *claim);
-extern int32 shard_require(const Layout *layout, int64 named,
+extern int32 shard_find(const Layout *layout, int64 requested,
+						const Claim *claim);
+extern int32 shard_require(const Layout *layout, int64 requested,
 						   const Claim *claim);
 
 #endif

@@ -10,8 +10,8 @@
 #ifndef SNOWFLAKE_COORDINATOR_H
 #define SNOWFLAKE_COORDINATOR_H
 
-#include "address.h"
-#include "claim_record.h"
+#include "pure/address.h"
+#include "pure/claim_record.h"
 
 /* The most keys in one fetch; also etcd's default limit for a transaction. */
 #define MAX_FETCH 128
@@ -37,7 +37,7 @@ typedef struct Coordinator
 	 * Write the value, only if the key is still as it was fetched.  There is
 	 * no result, since a reply can be lost: the caller fetches the key again.
 	 */
-	void (*swap)(const StoredKey *key, const char *value);
+	void (*write_if_unchanged)(const StoredKey *key, const char *value);
 } Coordinator;
 
 /* What a module exports. */

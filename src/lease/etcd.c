@@ -13,7 +13,7 @@
 #include "utils/json.h"
 #include "utils/jsonb.h"
 
-#include "coordinator.h"
+#include "lease/coordinator.h"
 
 PG_MODULE_MAGIC;
 
@@ -25,7 +25,7 @@ static char *base_url;
 static void etcd_connect(const Address *address, const char *member,
 						 const char *password);
 static void etcd_fetch(StoredKey *keys, int count);
-static void etcd_swap(const StoredKey *key, const char *value);
+static void etcd_write(const StoredKey *key, const char *value);
 static void read_key(JsonbContainer *pair, StoredKey *key);
 static JsonbContainer *post(const char *path, const char *body);
 static size_t receive(char *data, size_t size, size_t count, void *reply);
@@ -37,7 +37,7 @@ static char *base64(const char *text);
 const Coordinator *
 snowflake_coordinator(void)
 {
-	static const Coordinator etcd = {etcd_connect, etcd_fetch, etcd_swap};
+	static const Coordinator etcd = {etcd_connect, etcd_fetch, etcd_write};
 
 	return &etcd;
 }
@@ -106,7 +106,7 @@ etcd_fetch(StoredKey *keys, int count)
 
 /* To etcd, a key that does not exist has revision 0. */
 static void
-etcd_swap(const StoredKey *key, const char *value)
+etcd_write(const StoredKey *key, const char *value)
 {
 	char *name = base64(key->name);
 

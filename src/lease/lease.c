@@ -16,13 +16,13 @@
 #include "utils/memutils.h"
 #include "utils/wait_event.h"
 
-#include "clock.h"
-#include "claim_record.h"
-#include "compat.h"
-#include "lease.h"
-#include "lease_process.h"
-#include "mark_file.h"
-#include "settings.h"
+#include "pure/claim_record.h"
+#include "common/clock.h"
+#include "common/compat.h"
+#include "common/settings.h"
+#include "state/mark_file.h"
+#include "lease/lease.h"
+#include "lease/lease_process.h"
 
 static Lease lease;
 

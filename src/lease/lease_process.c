@@ -23,8 +23,8 @@
 #include "utils/memutils.h"
 #include "utils/wait_event.h"
 
-#include "compat.h"
-#include "lease_process.h"
+#include "common/compat.h"
+#include "lease/lease_process.h"
 
 /* Small enough for a pipe to pass in one piece. */
 typedef struct Outcome

@@ -5,7 +5,7 @@
 #ifndef SNOWFLAKE_LEASE_PROCESS_H
 #define SNOWFLAKE_LEASE_PROCESS_H
 
-#include "lease_round.h"
+#include "lease/lease_round.h"
 
 typedef enum Errand
 {

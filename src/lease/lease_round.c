@@ -16,10 +16,10 @@
 #include "storage/fd.h"
 #include "utils/memutils.h"
 
-#include "clock.h"
-#include "coordinator.h"
-#include "lease_round.h"
-#include "settings.h"
+#include "common/clock.h"
+#include "common/settings.h"
+#include "lease/coordinator.h"
+#include "lease/lease_round.h"
 
 #define MAX_PASSWORD 1000
 
@@ -126,7 +126,7 @@ check_keying(void)
 	if (!key.exists)
 	{
 		alarm(REQUEST_SECONDS);
-		coordinator->swap(&key, ours);
+		coordinator->write_if_unchanged(&key, ours);
 		coordinator->fetch(&key, 1);
 	}
 	if (strcmp(key.value, ours) != 0)
@@ -207,7 +207,7 @@ store(const StoredKey *key, const ClaimRecord *record)
 
 	claim_record_format(record, text);
 	alarm(REQUEST_SECONDS);
-	coordinator->swap(key, text);
+	coordinator->write_if_unchanged(key, text);
 }
 
 /* A shard that was never claimed reads as released at time 0. */

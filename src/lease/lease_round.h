@@ -5,8 +5,8 @@
 #ifndef SNOWFLAKE_LEASE_ROUND_H
 #define SNOWFLAKE_LEASE_ROUND_H
 
-#include "address.h"
-#include "claim.h"
+#include "pure/address.h"
+#include "state/claim.h"
 
 /* A request that takes longer ends the process that made it, by SIGALRM. */
 #define REQUEST_SECONDS 3

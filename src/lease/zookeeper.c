@@ -14,7 +14,7 @@
 
 #include "fmgr.h"
 
-#include "coordinator.h"
+#include "lease/coordinator.h"
 
 PG_MODULE_MAGIC;
 
@@ -30,7 +30,7 @@ static int fetch_result = ZOK;
 static void zookeeper_connect(const Address *address, const char *member,
 							  const char *password);
 static void zookeeper_fetch(StoredKey *keys, int count);
-static void zookeeper_swap(const StoredKey *key, const char *value);
+static void zookeeper_write(const StoredKey *key, const char *value);
 static void store_reply(int result, const char *value, int length,
 						const struct Stat *stat, const void *data);
 static int create(const char *path, const char *value);
@@ -40,7 +40,7 @@ const Coordinator *
 snowflake_coordinator(void)
 {
 	static const Coordinator functions = {zookeeper_connect, zookeeper_fetch,
-										  zookeeper_swap};
+										  zookeeper_write};
 
 	return &functions;
 }
@@ -76,7 +76,7 @@ zookeeper_fetch(StoredKey *keys, int count)
 }
 
 static void
-zookeeper_swap(const StoredKey *key, const char *value)
+zookeeper_write(const StoredKey *key, const char *value)
 {
 	int result = key->exists ? zoo_set(zookeeper, key->name, value,
 									   (int) strlen(value), (int) key->version)
@@ -92,7 +92,7 @@ store_reply(int result, const char *value, int length, const struct Stat *stat,
 {
 	StoredKey *key = (StoredKey *) data;
 
-	/* Version -1 would make the swap unconditional. */
+	/* Version -1 would make the write unconditional. */
 	if (result == ZOK && stat->version == -1)
 		result = ZMARSHALLINGERROR;
 

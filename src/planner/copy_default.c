@@ -19,8 +19,8 @@
 #include "optimizer/optimizer.h"
 #include "utils/builtins.h"
 
-#include "function_beside.h"
-#include "nextval.h"
+#include "common/function_beside.h"
+#include "functions/nextval.h"
 
 PG_FUNCTION_INFO_V1(snowflake_nextval_support);
 

@@ -35,8 +35,8 @@
 #include "utils/timestamp.h"
 #include "utils/typcache.h"
 
-#include "function_beside.h"
-#include "time_condition.h"
+#include "common/function_beside.h"
+#include "planner/time_condition.h"
 
 /* snowflake_timestamp(id, layout) <strategy> bound */
 typedef struct Comparison

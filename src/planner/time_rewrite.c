@@ -24,9 +24,9 @@
 #include "optimizer/restrictinfo.h"
 #include "utils/guc.h"
 
-#include "function_beside.h"
-#include "time_condition.h"
-#include "time_rewrite.h"
+#include "common/function_beside.h"
+#include "planner/time_condition.h"
+#include "planner/time_rewrite.h"
 
 PG_FUNCTION_INFO_V1(snowflake_time_support);
 PG_FUNCTION_INFO_V1(snowflake_time_condition);

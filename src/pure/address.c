@@ -6,7 +6,7 @@
  */
 #include "c.h"
 
-#include "address.h"
+#include "pure/address.h"
 
 #define ALNUM "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 #define NAME_CHARS ALNUM "-_."

@@ -5,7 +5,7 @@
 #ifndef SNOWFLAKE_ADDRESS_H
 #define SNOWFLAKE_ADDRESS_H
 
-#include "scan.h"
+#include "pure/scan.h"
 
 #define MAX_MEMBERS 9
 #define MAX_MEMBER_TEXT 272

@@ -11,8 +11,8 @@
 
 #include "port/pg_crc32c.h"
 
-#include "claim_record.h"
-#include "layout.h"
+#include "pure/claim_record.h"
+#include "pure/layout.h"
 
 static bool scan_field(const char **p, const char *label, int64 max,
 					   int64 *value);

@@ -9,7 +9,7 @@
 #ifndef SNOWFLAKE_CURSOR_H
 #define SNOWFLAKE_CURSOR_H
 
-#include "layout.h"
+#include "pure/layout.h"
 
 /* The settings of these names, in ms. */
 typedef struct ClockPolicy

@@ -4,8 +4,8 @@
  */
 #include "c.h"
 
-#include "encoding.h"
-#include "scan.h"
+#include "pure/encoding.h"
+#include "pure/scan.h"
 
 #define DIGITS "0123456789"
 #define UPPER "ABCDEFGHIJKLMNOPQRSTUVWXYZ"

@@ -7,7 +7,7 @@
  */
 #include "c.h"
 
-#include "epoch.h"
+#include "pure/epoch.h"
 
 #define MS_PER_DAY INT64CONST(86400000)
 #define EPOCH_END INT64CONST(253402300800000) /* the year 10000 */

@@ -5,7 +5,7 @@
 #ifndef SNOWFLAKE_EPOCH_H
 #define SNOWFLAKE_EPOCH_H
 
-#include "scan.h"
+#include "pure/scan.h"
 
 #define MAX_EPOCH_TEXT 64
 

@@ -4,8 +4,8 @@
  */
 #include "c.h"
 
-#include "epoch.h"
-#include "layout.h"
+#include "pure/epoch.h"
+#include "pure/layout.h"
 
 typedef enum Key
 {

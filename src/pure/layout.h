@@ -7,7 +7,7 @@
 #ifndef SNOWFLAKE_LAYOUT_H
 #define SNOWFLAKE_LAYOUT_H
 
-#include "scan.h"
+#include "pure/scan.h"
 
 #define MAX_SEQUENCE_BITS 20
 #define MAX_SHARD_BITS 31

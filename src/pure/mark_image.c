@@ -11,8 +11,8 @@
 #include "port/pg_bswap.h"
 #include "port/pg_crc32c.h"
 
-#include "layout.h"
-#include "mark_image.h"
+#include "pure/layout.h"
+#include "pure/mark_image.h"
 
 #define MARK_MAGIC "SNOWMARK"
 #define MARK_FORMAT 1

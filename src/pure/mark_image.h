@@ -5,7 +5,7 @@
 #ifndef SNOWFLAKE_MARK_IMAGE_H
 #define SNOWFLAKE_MARK_IMAGE_H
 
-#include "scan.h"
+#include "pure/scan.h"
 
 #define MARK_RECORD_SIZE 24
 #define MARK_COPY_OFFSET 4096

@@ -4,7 +4,7 @@
  */
 #include "c.h"
 
-#include "shard_list.h"
+#include "pure/shard_list.h"
 
 static bool scan_shard(const char **p, int item, int32 *shard, Cause *cause);
 static void merge_ranges(ShardList *list);

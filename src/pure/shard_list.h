@@ -5,7 +5,7 @@
 #ifndef SNOWFLAKE_SHARD_LIST_H
 #define SNOWFLAKE_SHARD_LIST_H
 
-#include "scan.h"
+#include "pure/scan.h"
 
 #define MAX_SHARD_RANGES 4096
 

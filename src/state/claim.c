@@ -10,9 +10,9 @@
 #include "miscadmin.h"
 #include "storage/latch.h"
 
-#include "claim.h"
-#include "gate.h"
-#include "shared.h"
+#include "common/gate.h"
+#include "common/shmem.h"
+#include "state/claim.h"
 
 typedef struct ClaimShared
 {
@@ -26,8 +26,8 @@ static ClaimShared *shared;
 void
 claim_attach(void)
 {
-	if (shared_attach("snowflake claim", sizeof(ClaimShared),
-					  (void **) &shared))
+	if (shmem_attach("snowflake claim", sizeof(ClaimShared),
+					 (void **) &shared))
 		shared->claim.shard = -1;
 }
 

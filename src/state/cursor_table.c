@@ -4,9 +4,9 @@
  */
 #include "postgres.h"
 
-#include "cursor.h"
-#include "cursor_table.h"
-#include "shared.h"
+#include "pure/cursor.h"
+#include "common/shmem.h"
+#include "state/cursor_table.h"
 
 #define CURSORS (STRIPES * TICK_LENGTHS * MAX_SEQUENCE_BITS)
 
@@ -19,8 +19,8 @@ cursor_table_attach(void)
 {
 	Layout shape;
 
-	if (shared_attach("snowflake cursors", STRIPES * sizeof(Stripe),
-					  (void **) &cursor_table))
+	if (shmem_attach("snowflake cursors", STRIPES * sizeof(Stripe),
+					 (void **) &cursor_table))
 		for (int n = 0; n < CURSORS; n++)
 			pg_atomic_init_u64(nth_cursor(n, &shape), 0);
 }

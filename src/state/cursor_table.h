@@ -12,7 +12,7 @@
 
 #include "port/atomics.h"
 
-#include "layout.h"
+#include "pure/layout.h"
 
 #define STRIPES 257
 #define TICK_LENGTHS 4

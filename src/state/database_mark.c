@@ -17,11 +17,11 @@
 #include "access/xlog.h"
 #include "miscadmin.h"
 
-#include "clock.h"
-#include "database_mark.h"
-#include "gate.h"
-#include "settings.h"
-#include "shared.h"
+#include "common/clock.h"
+#include "common/gate.h"
+#include "common/settings.h"
+#include "common/shmem.h"
+#include "state/database_mark.h"
 
 /*
  * Past this many databases, the one with the oldest mark loses its entry.
@@ -62,8 +62,8 @@ static Entry *find_entry(void);
 void
 database_mark_attach(void)
 {
-	shared_attach("snowflake database marks", sizeof(DatabaseMarks),
-				  (void **) &shared);
+	shmem_attach("snowflake database marks", sizeof(DatabaseMarks),
+				 (void **) &shared);
 }
 
 /*

@@ -5,7 +5,7 @@
 #ifndef SNOWFLAKE_DATABASE_MARK_H
 #define SNOWFLAKE_DATABASE_MARK_H
 
-#include "mark_page.h"
+#include "state/mark_page.h"
 
 /* The latest id time that this transaction has drawn; -1: none. */
 extern int64 database_mark_drawn;

@@ -18,13 +18,13 @@
 #include "storage/ipc.h"
 #include "utils/wait_event.h"
 
-#include "clock.h"
-#include "compat.h"
-#include "gate.h"
-#include "mark_file.h"
-#include "mark_image.h"
-#include "settings.h"
-#include "shared.h"
+#include "pure/mark_image.h"
+#include "common/clock.h"
+#include "common/compat.h"
+#include "common/gate.h"
+#include "common/settings.h"
+#include "common/shmem.h"
+#include "state/mark_file.h"
 
 /* Not under global/, where pg_checksums would take it for a relation. */
 #define MARK_FILE "snowflake.mark"
@@ -52,10 +52,9 @@ mark_file_attach(void)
 {
 	int64 mark;
 
-	if (!shared_attach("snowflake mark", sizeof(MarkShared),
-					   (void **) &shared))
+	if (!shmem_attach("snowflake mark", sizeof(MarkShared), (void **) &shared))
 		return;
-	shared->write_lock = shared_lock(LOCK_MARK_FILE);
+	shared->write_lock = shmem_lock(LOCK_MARK_FILE);
 	shared->state.clock_offset =
 		kept_clock_offset ? kept_clock_offset : clock_now() - clock_steady();
 	on_shmem_exit(keep_clock_offset, 0);

@@ -24,9 +24,9 @@
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
-#include "compat.h"
-#include "layout.h"
-#include "mark_page.h"
+#include "pure/layout.h"
+#include "common/compat.h"
+#include "state/mark_page.h"
 
 #define MARK_SEQUENCE "snowflake_mark"
 

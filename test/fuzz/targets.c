@@ -7,12 +7,12 @@
  */
 #include "c.h"
 
-#include "address.h"
-#include "claim_record.h"
-#include "encoding.h"
-#include "layout.h"
-#include "mark_image.h"
-#include "shard_list.h"
+#include "pure/address.h"
+#include "pure/claim_record.h"
+#include "pure/encoding.h"
+#include "pure/layout.h"
+#include "pure/mark_image.h"
+#include "pure/shard_list.h"
 
 #define CHECK(condition) ((condition) ? (void) 0 : abort())
 

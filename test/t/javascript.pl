@@ -16,7 +16,7 @@ sub round_trip
 	$node->sql(
 		"CREATE TABLE $table (id $type PRIMARY KEY DEFAULT snowflake_nextval('$layout'), n int);
 		 INSERT INTO $table (n) SELECT generate_series(1, 1000)");
-	return join '', run_command([ 'node', 'test/node/round_trip.js', $table ]);
+	return join '', run_command([ 'node', 'test/javascript/round_trip.js', $table ]);
 }
 
 is(round_trip('strings', 'snowflake_id', 'standard'), '1000 of 1000', 'snowflake_id survives JSON');

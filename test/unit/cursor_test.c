@@ -4,7 +4,7 @@
  */
 #include "c.h"
 
-#include "cursor.h"
+#include "pure/cursor.h"
 #include "unit.h"
 
 #define HISTORIES 3000

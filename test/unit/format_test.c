@@ -4,11 +4,11 @@
  */
 #include "c.h"
 
-#include "address.h"
-#include "claim_record.h"
-#include "encoding.h"
-#include "mark_image.h"
-#include "shard_list.h"
+#include "pure/address.h"
+#include "pure/claim_record.h"
+#include "pure/encoding.h"
+#include "pure/mark_image.h"
+#include "pure/shard_list.h"
 #include "unit.h"
 
 void

@@ -6,7 +6,7 @@
 
 #include <time.h>
 
-#include "epoch.h"
+#include "pure/epoch.h"
 #include "unit.h"
 
 #define ROUNDS 100000

@@ -5,7 +5,7 @@
 #ifndef SNOWFLAKE_UNIT_H
 #define SNOWFLAKE_UNIT_H
 
-#include "layout.h"
+#include "pure/layout.h"
 
 #define CHECK(condition)                                                      \
 	((condition) ? (void) 0 : check_failed(__FILE__, __LINE__, #condition))
