@@ -1,13 +1,6 @@
 EXTENSION = snowflake
 MODULE_big = snowflake
-OBJS = $(patsubst %.c,%.o,$(filter-out %/etcd.c %/zookeeper.c,$(sort $(wildcard src/*.c src/*/*.c))))
-PG_CPPFLAGS = $(addprefix -I,$(wildcard src/*/)) -Isrc
-DATA = $(wildcard sql/snowflake--*.sql)
 PGFILEDESC = "snowflake - 64-bit, time-ordered ids"
-
-# installcheck needs a server that preloads snowflake.
-REGRESS = $(sort $(basename $(notdir $(wildcard expected/*.out))))
-REGRESS_OPTS = --load-extension=snowflake --encoding=UTF8 --no-locale
 
 PG_CONFIG ?= pg_config
 
@@ -21,7 +14,26 @@ PGXS := $(shell $(PG_CONFIG) --pgxs)
 ifeq ($(wildcard $(PGXS)),)
 $(error PGXS was not found: install the server's development package, or set PG_CONFIG)
 endif
-EXTRA_CLEAN = snowflake_*$(DLSUFFIX)
+
+# The files that match a pattern, from this Makefile's directory or any other.
+HERE := $(dir $(firstword $(MAKEFILE_LIST)))
+matching = $(sort $(patsubst $(HERE)%,%,$(wildcard $(addprefix $(HERE),$(1)))))
+
+OBJS := $(patsubst %.c,%.o,$(filter-out %/etcd.c %/zookeeper.c,$(call matching,src/*.c src/*/*.c)))
+PG_CPPFLAGS = -I$(HERE)src
+
+# Each coordinator is a module of its own, built if its client library's header
+# is there.  To choose instead, say COORDINATORS=etcd or COORDINATORS=.
+if_header = $(shell $(CC) $(shell $(PG_CONFIG) --cppflags) $(CPPFLAGS) \
+	-E -include $(1) -x c /dev/null >/dev/null 2>&1 && echo $(2))
+COORDINATORS := $(call if_header,curl/curl.h,etcd) $(call if_header,zookeeper/zookeeper.h,zookeeper)
+MODULES := $(strip $(COORDINATORS:%=snowflake_%))
+
+DATA = sql/snowflake--1.0.sql
+
+# installcheck needs a server that preloads snowflake.
+REGRESS := $(basename $(notdir $(call matching,expected/*.out)))
+REGRESS_OPTS = --load-extension=snowflake --encoding=UTF8 --no-locale
 
 # No bitcode: it would take clang, and what JIT inlined could not link to us.
 override with_llvm = no
@@ -29,33 +41,21 @@ include $(PGXS)
 
 # The server loads all libraries into one namespace; keep our names out of it.
 ifeq ($(PORTNAME),linux)
-SHLIB_LINK += -Wl,--version-script=src/exports.map
+SHLIB_LINK += -Wl,--version-script=$(HERE)src/exports.map
 endif
 
-$(OBJS): $(wildcard src/*.h src/*/*.h)
+snowflake_etcd$(DLSUFFIX): override LDFLAGS_SL += -lcurl
+snowflake_zookeeper$(DLSUFFIX): override LDFLAGS_SL += -lzookeeper_mt
 
-# Each coordinator is a module of its own, built if its client library's header
-# is there.  To choose instead, say COORDINATORS=etcd or COORDINATORS=.
-if_header = $(shell $(CC) $(CPPFLAGS) -E -include $(1) -x c /dev/null >/dev/null 2>&1 && echo $(2))
-COORDINATORS := $(call if_header,curl/curl.h,etcd) $(call if_header,zookeeper/zookeeper.h,zookeeper)
-COORDINATOR_MODULES = $(COORDINATORS:%=snowflake_%$(DLSUFFIX))
-etcd_LIBS = -lcurl
-zookeeper_LIBS = -lzookeeper_mt
+snowflake_%.o: src/lease/%.c
+	$(COMPILE.c) -o $@ $<
 
-vpath %.c src/coordinator src/lease
-snowflake_%$(DLSUFFIX): %.c $(wildcard src/*.h src/*/*.h)
-	$(CC) $(CFLAGS) $(CFLAGS_SL) $(CPPFLAGS) -shared -o $@ $< $(LDFLAGS) $(LDFLAGS_SL) $($*_LIBS)
+$(OBJS) $(MODULES:=.o): $(call matching,src/*/*.h) | folders
 
-all: $(COORDINATOR_MODULES)
-install: install-coordinators
-uninstall: uninstall-coordinators
-
-.PHONY: install-coordinators uninstall-coordinators
-install-coordinators: $(COORDINATOR_MODULES) installdirs-lib
-	$(if $(COORDINATOR_MODULES),$(INSTALL_SHLIB) $(COORDINATOR_MODULES) '$(DESTDIR)$(pkglibdir)/')
-
-uninstall-coordinators:
-	rm -f $(foreach kind,etcd zookeeper,'$(DESTDIR)$(pkglibdir)/snowflake_$(kind)$(DLSUFFIX)')
+# An out-of-tree build starts without them.
+.PHONY: folders
+folders:
+	@$(MKDIR_P) $(sort $(dir $(OBJS) $(DATA_built)))
 
 else
 
