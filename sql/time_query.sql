@@ -8,7 +8,7 @@ DECLARE
 BEGIN
 	FOR line IN EXECUTE 'EXPLAIN (COSTS OFF) ' || query LOOP
 		CONTINUE WHEN line !~ 'Scan|Cond|Filter|Removed';
-		RETURN NEXT regexp_replace(btrim(line, ' ->'), '\$0|\(InitPlan 1\).col1', 'subquery');
+		RETURN NEXT regexp_replace(btrim(line, ' ->'), '\$0|\(InitPlan (expr_)?1\).col1', 'subquery');
 	END LOOP;
 END $$;
 CREATE FUNCTION estimate(query text) RETURNS int LANGUAGE plpgsql AS $$

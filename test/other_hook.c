@@ -5,25 +5,28 @@
 #include "postgres.h"
 
 #include "fmgr.h"
+#include "optimizer/pathnode.h"
 #include "optimizer/plancat.h"
+
+#include "common/compat.h"
 
 PG_MODULE_MAGIC;
 
 PGDLLEXPORT void _PG_init(void);
 
-static get_relation_info_hook_type next;
+static RelationHook next;
 
 static void
-announce(PlannerInfo *root, Oid table, bool inherited, RelOptInfo *rel)
+announce(RELATION_HOOK_PARAMETERS)
 {
 	elog(NOTICE, "the other hook ran");
 	if (next)
-		next(root, table, inherited, rel);
+		next(RELATION_HOOK_ARGUMENTS);
 }
 
 void
 _PG_init(void)
 {
-	next = get_relation_info_hook;
-	get_relation_info_hook = announce;
+	next = relation_hook;
+	relation_hook = announce;
 }

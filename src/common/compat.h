@@ -5,13 +5,42 @@
 #ifndef SNOWFLAKE_COMPAT_H
 #define SNOWFLAKE_COMPAT_H
 
-#if PG_VERSION_NUM < 150001 || PG_VERSION_NUM >= 190000
-#error "snowflake needs PostgreSQL 15.1 to 18"
+#if PG_VERSION_NUM < 150001 || PG_VERSION_NUM >= 200000
+#error "snowflake needs PostgreSQL 15.1 to 19"
+#endif
+
+/*
+ * The relation hook runs when the planner first considers a table.  The
+ * saturating conversions give an infinity where the result is out of range.
+ */
+#if PG_VERSION_NUM >= 190000
+#include "commands/sequence_xlog.h"
+#include "nodes/miscnodes.h"
+#define relation_hook build_simple_rel_hook
+#define RelationHook build_simple_rel_hook_type
+#define RELATION_HOOK_PARAMETERS                                              \
+	PlannerInfo *root, RelOptInfo *rel, RangeTblEntry *entry
+#define RELATION_HOOK_ARGUMENTS root, rel, entry
+#define IGNORE_ERRORS ((Node *) &(ErrorSaveContext){T_ErrorSaveContext})
+#define timestamp_saturating(time)                                            \
+	timestamp2timestamptz_safe(time, IGNORE_ERRORS)
+#define date_saturating(date) date2timestamptz_safe(date, IGNORE_ERRORS)
+#else
+#define relation_hook get_relation_info_hook
+#define RelationHook get_relation_info_hook_type
+#define RELATION_HOOK_PARAMETERS                                              \
+	PlannerInfo *root, Oid table, bool inherited, RelOptInfo *rel
+#define RELATION_HOOK_ARGUMENTS root, table, inherited, rel
+#define timestamp_saturating(time)                                            \
+	timestamp2timestamptz_opt_overflow(time, &(int){0})
+#define date_saturating(date) date2timestamptz_opt_overflow(date, &(int){0})
+#define PG_SIG_DFL SIG_DFL
+#define PG_SIG_IGN SIG_IGN
 #endif
 
 #if PG_VERSION_NUM >= 180000
 #define SNOWFLAKE_MODULE_MAGIC                                                \
-	PG_MODULE_MAGIC_EXT(.name = "snowflake", .version = "1.0")
+	PG_MODULE_MAGIC_EXT(.name = "snowflake", .version = SNOWFLAKE_VERSION)
 #else
 #define SNOWFLAKE_MODULE_MAGIC PG_MODULE_MAGIC
 #endif

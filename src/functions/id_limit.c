@@ -13,6 +13,7 @@
 #include "utils/date.h"
 
 #include "common/clock.h"
+#include "common/compat.h"
 #include "common/layout_type.h"
 
 PG_FUNCTION_INFO_V1(snowflake_id_limit_timestamptz);
@@ -20,38 +21,35 @@ PG_FUNCTION_INFO_V1(snowflake_id_limit_timestamp);
 PG_FUNCTION_INFO_V1(snowflake_id_limit_date);
 
 static Datum id_limit(FunctionCallInfo fcinfo, TimestampTz bound,
-					  int overflow);
+					  bool was_finite);
 static int64 last_id_before(const Layout *layout, TimestampTz bound,
-							int overflow, bool or_at);
+							bool was_finite, bool or_at);
 
 Datum
 snowflake_id_limit_timestamptz(PG_FUNCTION_ARGS)
 {
-	return id_limit(fcinfo, PG_GETARG_TIMESTAMPTZ(1), 0);
+	return id_limit(fcinfo, PG_GETARG_TIMESTAMPTZ(1), false);
 }
 
 Datum
 snowflake_id_limit_timestamp(PG_FUNCTION_ARGS)
 {
-	int overflow;
-	TimestampTz bound =
-		timestamp2timestamptz_opt_overflow(PG_GETARG_TIMESTAMP(1), &overflow);
+	Timestamp bound = PG_GETARG_TIMESTAMP(1);
 
-	return id_limit(fcinfo, bound, overflow);
+	return id_limit(fcinfo, timestamp_saturating(bound),
+					!TIMESTAMP_NOT_FINITE(bound));
 }
 
 Datum
 snowflake_id_limit_date(PG_FUNCTION_ARGS)
 {
-	int overflow;
-	TimestampTz bound =
-		date2timestamptz_opt_overflow(PG_GETARG_DATEADT(1), &overflow);
+	DateADT bound = PG_GETARG_DATEADT(1);
 
-	return id_limit(fcinfo, bound, overflow);
+	return id_limit(fcinfo, date_saturating(bound), !DATE_NOT_FINITE(bound));
 }
 
 static Datum
-id_limit(FunctionCallInfo fcinfo, TimestampTz bound, int overflow)
+id_limit(FunctionCallInfo fcinfo, TimestampTz bound, bool was_finite)
 {
 	const char *op = text_to_cstring(PG_GETARG_TEXT_PP(0));
 	const Layout *layout = PG_GETARG_LAYOUT(2);
@@ -65,20 +63,23 @@ id_limit(FunctionCallInfo fcinfo, TimestampTz bound, int overflow)
 				errhint("Use <, <=, >= or >."));
 
 	/* The bound's own instant is below the cut for <= and for >. */
-	last = last_id_before(layout, bound, overflow, later != (op[1] == '='));
+	last = last_id_before(layout, bound, was_finite, later != (op[1] == '='));
 	if (last == (later ? layout_last_id(layout) : -1))
 		PG_RETURN_NULL();
 	PG_RETURN_INT64(later ? last + 1 : last);
 }
 
-/* A bound that overflowed is beyond every finite time, but is not infinite. */
+/*
+ * A bound that was finite until it was converted is beyond every finite time,
+ * but still before infinity.
+ */
 static int64
-last_id_before(const Layout *layout, TimestampTz bound, int overflow,
+last_id_before(const Layout *layout, TimestampTz bound, bool was_finite,
 			   bool or_at)
 {
-	if (overflow < 0 || TIMESTAMP_IS_NOBEGIN(bound))
+	if (TIMESTAMP_IS_NOBEGIN(bound))
 		return -1;
-	if (overflow > 0 || (TIMESTAMP_IS_NOEND(bound) && !or_at))
+	if (TIMESTAMP_IS_NOEND(bound) && (was_finite || !or_at))
 		bound = END_TIMESTAMP - 1;
 	else if (!or_at)
 		bound--;

@@ -62,7 +62,7 @@ snowflake_lease_main(Datum arg)
 
 	pqsignal(SIGHUP, SignalHandlerForConfigReload);
 	pqsignal(SIGTERM, SignalHandlerForShutdownRequest);
-	pqsignal(SIGINT, SIG_IGN); /* a cancel would end us without a release */
+	pqsignal(SIGINT, PG_SIG_IGN); /* a cancel would end us without a release */
 	BackgroundWorkerUnblockSignals();
 	BackgroundWorkerInitializeConnection(NULL, NULL, 0); /* to be visible */
 	scratch = AllocSetContextCreate(TopMemoryContext, "snowflake lease",

@@ -93,7 +93,7 @@ become_child(void)
 
 	sigfillset(&blocked);
 	sigdelset(&blocked, SIGALRM);
-	pqsignal(SIGALRM, SIG_DFL);
+	pqsignal(SIGALRM, PG_SIG_DFL);
 	sigprocmask(SIG_SETMASK, &blocked, NULL);
 	InterruptPending = false;
 	on_exit_reset();

@@ -2,9 +2,9 @@
  * time_rewrite.c
  *		Where the planner lets us turn conditions on time into ones on the id.
  *
- * We work in get_relation_info_hook.  By then views and subqueries have been
- * pulled up, or have had their conditions pushed down, and constants are
- * folded.  The conditions are still plain expressions in the join tree, so
+ * We work in the relation hook (see compat.h).  By then views and subqueries
+ *have been pulled up, or have had their conditions pushed down, and constants
+ *are folded.  The conditions are still plain expressions in the join tree, so
  * the planner goes on to judge ours as it would the user's own: their security
  * level, whether they leak, their estimates, indexes and pruning.
  *
@@ -24,6 +24,7 @@
 #include "optimizer/restrictinfo.h"
 #include "utils/guc.h"
 
+#include "common/compat.h"
 #include "common/function_beside.h"
 #include "planner/time_condition.h"
 #include "planner/time_rewrite.h"
@@ -32,14 +33,13 @@ PG_FUNCTION_INFO_V1(snowflake_time_support);
 PG_FUNCTION_INFO_V1(snowflake_time_condition);
 
 static bool enabled = true;
-static get_relation_info_hook_type previous_hook;
+static RelationHook previous_hook;
 
 /* snowflake_timestamp(), and the start of the last statement to call it. */
 static Oid decoder = InvalidOid;
 static TimestampTz decoder_seen_at;
 
-static void notice_relation(PlannerInfo *root, Oid table, bool inherited,
-							RelOptInfo *rel);
+static void notice_relation(RELATION_HOOK_PARAMETERS);
 static void rewrite_join_tree(const TimeRewrite *rewrite, Node *node);
 static void rewrite_list(const TimeRewrite *rewrite, Node **conditions);
 static void mark_union_conditions(const TimeRewrite *rewrite,
@@ -52,8 +52,8 @@ time_rewrite_init(void)
 							 "Lets the planner turn conditions on an id's time into conditions on the id.",
 							 NULL, &enabled, true, PGC_USERSET, GUC_EXPLAIN,
 							 NULL, NULL, NULL);
-	previous_hook = get_relation_info_hook;
-	get_relation_info_hook = notice_relation;
+	previous_hook = relation_hook;
+	relation_hook = notice_relation;
 }
 
 /* Supports both snowflake_timestamp() and snowflake_time_condition(). */
@@ -90,15 +90,15 @@ snowflake_time_condition(PG_FUNCTION_ARGS)
 }
 
 static void
-notice_relation(PlannerInfo *root, Oid table, bool inherited, RelOptInfo *rel)
+notice_relation(RELATION_HOOK_PARAMETERS)
 {
 	TimeRewrite rewrite = {root, decoder, rel};
 	ListCell *cell;
 
 	if (previous_hook)
-		previous_hook(root, table, inherited, rel);
+		previous_hook(RELATION_HOOK_ARGUMENTS);
 	if (decoder_seen_at != GetCurrentStatementStartTimestamp() ||
-		!OidIsValid(decoder) || !enabled)
+		!OidIsValid(decoder) || !enabled || rel->rtekind != RTE_RELATION)
 		return;
 
 	/* CREATE INDEX and CLUSTER consult the planner without a query. */

@@ -10,7 +10,7 @@ use Test::More;
 my $node = Snowflake::Node->create('main', conf => { shared_preload_libraries => '' });
 my $other = $node->basedir . '/other_hook.so';
 my ($headers) = run_command([ $ENV{PG_CONFIG}, '--includedir-server' ]);
-system_or_bail('gcc', '-shared', '-fPIC', '-D_GNU_SOURCE', "-I$headers", "-I$headers/..",
+system_or_bail('gcc', '-shared', '-fPIC', '-D_GNU_SOURCE', '-Isrc', "-I$headers", "-I$headers/..",
 	'-o', $other, 'test/other_hook.c');
 
 $node->sql('CREATE TABLE t (id bigint PRIMARY KEY);
