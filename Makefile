@@ -29,7 +29,14 @@ if_header = $(shell $(CC) $(shell $(PG_CONFIG) --cppflags) $(CPPFLAGS) \
 COORDINATORS := $(call if_header,curl/curl.h,etcd) $(call if_header,zookeeper/zookeeper.h,zookeeper)
 MODULES := $(strip $(COORDINATORS:%=snowflake_%))
 
+# A released script never changes.  Today's definitions are in sql/extension, a
+# file a topic.  The install script is all of them.  The update script is a
+# hand-written part, and then those that are new or changed, in name order.
 DATA = sql/snowflake--1.0.sql
+DATA_built = sql/snowflake--1.1.sql sql/snowflake--1.0--1.1.sql
+SQL_FIRST = sql/extension/library_check.sql
+SQL_UNCHANGED = $(patsubst %,sql/extension/%.sql,layouts generating encodings id_type marks monitoring)
+SQL_CHANGED := $(filter-out $(SQL_FIRST) $(SQL_UNCHANGED),$(call matching,sql/extension/*.sql))
 
 # installcheck needs a server that preloads snowflake.
 REGRESS := $(basename $(notdir $(call matching,expected/*.out)))
@@ -51,6 +58,11 @@ snowflake_%.o: src/lease/%.c
 	$(COMPILE.c) -o $@ $<
 
 $(OBJS) $(MODULES:=.o): $(call matching,src/*/*.h) | folders
+
+sql/snowflake--1.1.sql: $(SQL_FIRST) $(SQL_UNCHANGED) $(SQL_CHANGED)
+sql/snowflake--1.0--1.1.sql: $(SQL_FIRST) sql/updates/1.0--1.1.sql $(SQL_CHANGED)
+$(DATA_built): | folders
+	awk 'FNR == 1 && NR > 1 { print "" } 1' $^ >$@
 
 # An out-of-tree build starts without them.
 .PHONY: folders

@@ -16,6 +16,7 @@
 #include "common/settings.h"
 #include "common/shmem.h"
 #include "common/slot.h"
+#include "common/version.h"
 #include "state/claim.h"
 #include "state/cursor_table.h"
 #include "state/database_mark.h"

@@ -44,7 +44,7 @@ PG_FUNCTION_INFO_V1(snowflake_backends);
 static void describe_server(const Layout *layout, int64 requested,
 							Datum *values, bool *nulls);
 static char *find_problem(const Layout *layout, int64 requested);
-static void add_backend(ReturnSetInfo *result, Slot *slot);
+static void add_backend(FunctionCallInfo fcinfo, Slot *slot);
 static Datum own_count(Slot *slot, Counter counter);
 
 Datum
@@ -73,7 +73,7 @@ snowflake_backends(PG_FUNCTION_ARGS)
 {
 	InitMaterializedSRF(fcinfo, 0);
 	for (int i = 0; gate != NULL && i < MaxBackends; i++)
-		add_backend((ReturnSetInfo *) fcinfo->resultinfo, slot_at(i));
+		add_backend(fcinfo, slot_at(i));
 	return (Datum) 0;
 }
 
@@ -142,7 +142,7 @@ find_problem(const Layout *layout, int64 requested)
 }
 
 static void
-add_backend(ReturnSetInfo *result, Slot *slot)
+add_backend(FunctionCallInfo fcinfo, Slot *slot)
 {
 	int pid = slot->pid;
 	Datum values[4];
@@ -167,7 +167,7 @@ add_backend(ReturnSetInfo *result, Slot *slot)
 	if (!has_privs_of_role(GetUserId(), ROLE_PG_READ_ALL_STATS) &&
 		!has_privs_of_role(GetUserId(), role))
 		nulls[1] = nulls[2] = nulls[3] = true;
-	tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
+	result_add_row(fcinfo, values, nulls);
 }
 
 static Datum

@@ -19,6 +19,7 @@
 #include "commands/sequence.h"
 #include "miscadmin.h"
 #include "storage/lmgr.h"
+#include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/inval.h"
 #include "utils/lsyscache.h"
@@ -26,6 +27,7 @@
 
 #include "pure/layout.h"
 #include "common/compat.h"
+#include "common/version.h"
 #include "state/mark_page.h"
 
 #define MARK_SEQUENCE "snowflake_mark"
@@ -146,7 +148,14 @@ find_sequence(void)
 	scan = systable_beginscan(extensions, ExtensionNameIndexId, true, NULL, 1,
 							  &key);
 	if (HeapTupleIsValid(tuple = systable_getnext(scan)))
+	{
+		bool null;
+		Datum version = heap_getattr(tuple, Anum_pg_extension_extversion,
+									 RelationGetDescr(extensions), &null);
+
+		version_parse(TextDatumGetCString(version));
 		schema = ((Form_pg_extension) GETSTRUCT(tuple))->extnamespace;
+	}
 	systable_endscan(scan);
 	table_close(extensions, AccessShareLock);
 

@@ -1,0 +1,2 @@
+-- What the update from 1.0 does by hand.  The build appends every file of
+-- sql/extension that the Makefile does not list as unchanged.
