@@ -11,6 +11,19 @@ SELECT :'middle'::pg_lsn - :'start' < 0.6 * (pg_current_wal_insert_lsn() - :'mid
 SELECT count(*), bool_and(id > previous) AS increasing
 FROM (SELECT id, lag(id) OVER (ORDER BY n) AS previous FROM batched) s;
 
+-- So it does under each form of snowflake_next_id.
+CREATE TABLE renamed (n int, a bigint DEFAULT snowflake_next_id(), b bigint DEFAULT snowflake_next_id('js53'),
+	c bigint DEFAULT snowflake_next_id('instagram', NULL));
+SELECT pg_current_wal_insert_lsn() AS start \gset
+COPY renamed (n) FROM PROGRAM 'seq 20000';
+SELECT (pg_current_wal_insert_lsn() - :'start') / 20000 < 65 AS in_batches;
+INSERT INTO renamed DEFAULT VALUES;
+SELECT count(DISTINCT a) AS a, count(DISTINCT b) AS b, count(DISTINCT c) AS c,
+	bool_and(snowflake_timestamp(a) BETWEEN now() - interval '1 hour' AND now() + '1 hour'
+		AND snowflake_timestamp(b, 'js53') BETWEEN now() - interval '1 hour' AND now() + '1 hour'
+		AND snowflake_shard(c, 'instagram') = 7) AS in_their_layouts
+FROM renamed;
+
 -- A function that uses its argument twice still gets one id.
 CREATE FUNCTION difference(x bigint) RETURNS bigint LANGUAGE sql RETURN x - x;
 CREATE TABLE forms (n int, zero bigint DEFAULT difference(snowflake_nextval()),
@@ -58,5 +71,5 @@ SET ROLE regress_loader;
 COPY batched (n) FROM PROGRAM 'true';
 ROLLBACK;
 
-DROP TABLE batched, one_by_one, forms;
+DROP TABLE batched, renamed, one_by_one, forms;
 DROP FUNCTION difference, add_column;

@@ -34,6 +34,7 @@ nextval_init(void)
 	ProcessUtility_hook = notice_utility;
 }
 
+/* This is snowflake_next_id() too, which may have fewer arguments. */
 Datum
 snowflake_nextval(PG_FUNCTION_ARGS)
 {
@@ -83,6 +84,8 @@ snowflake_currval(PG_FUNCTION_ARGS)
 const Layout *
 layout_argument(FunctionCallInfo fcinfo, int n)
 {
+	if (n >= PG_NARGS())
+		return &layout_presets[0].layout;
 	if (unlikely(PG_ARGISNULL(n)))
 		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
 				errmsg("snowflake layout must not be null"),
@@ -93,7 +96,7 @@ layout_argument(FunctionCallInfo fcinfo, int n)
 int64
 shard_argument(FunctionCallInfo fcinfo, int n)
 {
-	return PG_ARGISNULL(n) ? OWN_SHARD : PG_GETARG_INT32(n);
+	return n >= PG_NARGS() || PG_ARGISNULL(n) ? OWN_SHARD : PG_GETARG_INT32(n);
 }
 
 /*

@@ -24,6 +24,7 @@
 
 PG_FUNCTION_INFO_V1(snowflake_nextval_support);
 
+static Const *standard_layout(Oid function);
 static bool is_plain(Oid function);
 
 Datum
@@ -40,7 +41,11 @@ snowflake_nextval_support(PG_FUNCTION_ARGS)
 		request->root != NULL)
 		PG_RETURN_POINTER(NULL);
 
-	args = request->fcall->args;
+	args = list_copy(request->fcall->args);
+	if (args == NIL)
+		args = list_make1(standard_layout(request->fcall->funcid));
+	if (list_length(args) == 1)
+		args = lappend(args, makeNullConst(INT4OID, -1, InvalidOid));
 	types[0] = exprType(linitial(args));
 	twin = function_beside(request->fcall->funcid, "snowflake_nextval_in_copy",
 						   types, lengthof(types));
@@ -50,10 +55,22 @@ snowflake_nextval_support(PG_FUNCTION_ARGS)
 		!is_plain(twin))
 		PG_RETURN_POINTER(NULL);
 
-	args =
-		lappend(list_copy(args), makeNullConst(INTERNALOID, -1, InvalidOid));
+	args = lappend(args, makeNullConst(INTERNALOID, -1, InvalidOid));
 	PG_RETURN_POINTER(makeFuncExpr(twin, INT8OID, args, InvalidOid, InvalidOid,
 								   COERCE_EXPLICIT_CALL));
+}
+
+/* The argument that snowflake_next_id() leaves out. */
+static Const *
+standard_layout(Oid function)
+{
+	Oid text = CSTRINGOID;
+	Oid type =
+		get_func_rettype(function_beside(function, "snowflake_layout_in",
+										 &text, 1));
+
+	return makeConst(type, -1, InvalidOid, sizeof(Layout),
+					 PointerGetDatum(&layout_presets[0].layout), false, false);
 }
 
 /* May we call it, and has no ALTER FUNCTION wrapped it in settings? */
