@@ -10,7 +10,10 @@ use PostgreSQL::Test::Utils;
 use Snowflake::Node;
 use Test::More;
 
-our @EXPORT_OK = qw(docs_server run_page);
+our @EXPORT_OK = qw(docs_server run_page open_page gives uses_the_key quotes);
+
+# The server, and the page that open_page() ran last.
+my ($server, $opened);
 
 sub docs_server
 {
@@ -41,6 +44,39 @@ sub run_page
 	my ($status, $output, $errors) = $node->psql($database, $script, on_error_stop => 1);
 	is($status, 0, "the examples of $page run") or diag($errors);
 	return { "$output\n" =~ /^\#\#\ ([^\n]+)\n(.*?)(?=^\#\#\ |\z)/msgx };
+}
+
+# Runs docs/NAME.md, for the tests below.  Returns the server, and what
+# run_page() does.
+sub open_page
+{
+	($opened) = @_;
+	local $Test::Builder::Level = $Test::Builder::Level + 1;
+	$server //= docs_server();
+	return ($server, run_page($server, "docs/$opened.md"));
+}
+
+sub gives
+{
+	my ($sql, $expected, $name) = @_;
+	local $Test::Builder::Level = $Test::Builder::Level + 1;
+	return is($server->sql($sql, $opened), $expected, $name);
+}
+
+sub uses_the_key
+{
+	my ($from) = @_;
+	local $Test::Builder::Level = $Test::Builder::Level + 1;
+	return like($server->sql("SET enable_seqscan = off; EXPLAIN SELECT FROM $from > now()", $opened),
+		qr/Index Cond: \(id >= /, "$from uses the primary key");
+}
+
+# The page quotes this output word for word.
+sub quotes
+{
+	my ($output, $name) = @_;
+	local $Test::Builder::Level = $Test::Builder::Level + 1;
+	return ok($output && index(slurp_file("docs/$opened.md"), $output) >= 0, $name);
 }
 
 1;
