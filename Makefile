@@ -6,7 +6,7 @@ PG_CONFIG ?= pg_config
 
 # These goals install what is missing and build elsewhere, so they must work
 # on a machine that has no PGXS yet.
-SANDBOXED = demo psql test bench torture fuzz
+SANDBOXED = demo psql test integration bench torture fuzz
 
 ifeq ($(filter $(SANDBOXED) dist deb,$(MAKECMDGOALS)),)
 

@@ -26,7 +26,7 @@
 #include "generator/generator.h"
 #include "generator/host.h"
 #include "functions/nextval.h"
-#include "planner/time_rewrite.h"
+#include "planner/hooks.h"
 
 SNOWFLAKE_MODULE_MAGIC;
 
@@ -37,7 +37,7 @@ static void attach_all(void);
 void
 _PG_init(void)
 {
-	time_rewrite_init();
+	planner_hooks_init();
 	if (!process_shared_preload_libraries_in_progress)
 		return;
 
