@@ -40,6 +40,7 @@ SQL_CHANGED := $(filter-out $(SQL_FIRST) $(SQL_UNCHANGED),$(call matching,sql/ex
 
 # installcheck needs a server that preloads snowflake.
 REGRESS := $(basename $(notdir $(call matching,expected/*.out)))
+REGRESS_PREP = prelude
 REGRESS_OPTS = --load-extension=snowflake --encoding=UTF8 --no-locale
 
 # No bitcode: it would take clang, and what JIT inlined could not link to us.
@@ -64,10 +65,12 @@ sql/snowflake--1.0--1.1.sql: $(SQL_FIRST) sql/updates/1.0--1.1.sql $(SQL_CHANGED
 $(DATA_built): | folders
 	awk 'FNR == 1 && NR > 1 { print "" } 1' $^ >$@
 
-# An out-of-tree build starts without them.
-.PHONY: folders
+# An out-of-tree build starts without these.
+.PHONY: folders prelude
 folders:
 	@$(MKDIR_P) $(sort $(dir $(OBJS) $(DATA_built)))
+prelude:
+	@test -e test/prelude.sql || { $(MKDIR_P) test && $(LN_S) $(abspath $(HERE))/test/prelude.sql test/; }
 
 else
 

@@ -5,9 +5,15 @@ SELECT max(id) AS last FROM snowflake_nextvals(100) id \gset
 SELECT left(pg_temp.try('snowflake_nextval(shard => 1023)'), 5);
 
 SELECT ready, problem, shard_id, shard_source, claim_ends_at, high_water_mark > snowflake_timestamp(:last) AS covered,
-	drift >= '0' AS drift, ids_issued - :ids AS ids, refusals - :refusals AS refusals, mark_writes > 0 AS written
+	ids_issued - :ids AS ids, refusals - :refusals AS refusals, mark_writes > 0 AS written
 FROM snowflake_status;
 SELECT ids_issued, last_id = :last AS last FROM snowflake_backends WHERE pid = pg_backend_pid();
+
+-- The drift is the lead of the latest id: here a tick that has not begun.
+SELECT clock_timestamp() AS start \gset
+SELECT snowflake_timestamp(max(id), 'tick=100ms, sequence=1') AS ahead FROM snowflake_nextvals(20, 'tick=100ms, sequence=1') id \gset
+SELECT :'ahead'::timestamptz - :'start' > '800 ms' AS burst,
+	drift BETWEEN :'ahead'::timestamptz - clock_timestamp() AND '1 s' AS drift FROM snowflake_status;
 
 -- It answers when the generator cannot, and asking counts as no refusal.
 SET snowflake.shard_id = 2000;

@@ -52,15 +52,15 @@ install_quietly() (
 # The newest supported major version that is installed, or else that apt has.
 server_version() {
 	local version
-	for version in 18 17 16 15; do
+	for version in 19 18 17 16 15; do
 		[[ -x /usr/lib/postgresql/$version/bin/postgres ]] && echo "$version" && return
 	done
 	((EUID != 0)) || apt-get update -qq >&2 || true
-	for version in 18 17 16 15; do
+	for version in 19 18 17 16 15; do
 		apt-cache show "postgresql-$version" 2>/dev/null | grep -q '^Package:' &&
 			echo "$version" && return
 	done
-	echo "Found no PostgreSQL 15 to 18.  Run 'sudo apt-get update', add the PostgreSQL" \
+	echo "Found no PostgreSQL 15 to 19.  Run 'sudo apt-get update', add the PostgreSQL" \
 		"project's apt repository if your release is older, or set PG_CONFIG." >&2
 	return 1
 }

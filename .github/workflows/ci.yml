@@ -19,11 +19,13 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        step: [lint, fuzz, installs, "15", "16", "17", "18"]
+        step: [lint, fuzz, installs, integration, "15", "16", "17", "18", "19"]
     steps:
       - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git
-      - uses: actions/checkout@v4
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: actions/checkout@v6
+        with:
+          fetch-depth: 0 # the upgrade tests build the released commit
+      - uses: mamba-org/setup-micromamba@v3
         with:
           micromamba-binary-path: /usr/local/bin/micromamba
           init-shell: none
@@ -32,7 +34,7 @@ jobs:
         env:
           STEP: ${{ matrix.step }}
       - if: failure()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: logs-${{ matrix.step }}
           path: log/

@@ -3,10 +3,12 @@
 use strict;
 use warnings;
 
+use PostgreSQL::Test::Utils;
 use Snowflake::Node;
 use Test::More;
 
-my $node = Snowflake::Node->create('main', clock => 0,
+my $coarse_clock = PostgreSQL::Test::Utils::tempdir . '/coarse';
+my $node = Snowflake::Node->create('main', clock => 0, env => { SHIM_COARSE_CLOCK => $coarse_clock },
 	conf => { 'snowflake.logical_shards' => '1-2', 'snowflake.max_wait' => 0 });
 my $session = $node->session;
 my $t = time;
@@ -36,6 +38,14 @@ sub after
 
 burst();
 is(after("'js53'"), '7|00:00:00.2', 'a burst carries on');
+
+# Only the short cut reads the coarse clock, so only it can be misled by one.
+burst();
+append_to_file($coarse_clock, '');
+utime $t, $t, $coarse_clock or die "utime: $!";
+$node->freeze($t + 1);
+is(after("'js53'"), '7|-00:00:00.8', 'the short cut is what draws it');
+unlink $coarse_clock;
 
 burst();
 $node->freeze($t + 1);

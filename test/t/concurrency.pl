@@ -36,9 +36,8 @@ is($node->sql('SELECT ids_issued FROM snowflake_backends'), "250\n250",
 	'a reused slot counts from zero');
 $_->quit for @sessions;
 
-cmp_ok(
-	$node->sql("SELECT sum(allocated_size) FROM pg_shmem_allocations WHERE name LIKE 'snowflake%'"),
-	'<', 2_000_000, 'shared memory at 1000 connections');
+is($node->sql("SELECT sum(allocated_size) BETWEEN 1e6 AND 2e6 FROM pg_shmem_allocations WHERE name LIKE 'snowflake%'"),
+	't', 'shared memory at 1000 connections');
 
 # A million ids fill 245 ticks, well within one mark.
 $node->configure('snowflake.reserve' => '1min');
@@ -48,8 +47,8 @@ my $memory = 'SELECT sum(total_bytes) FROM pg_backend_memory_contexts';
 my $burst = 'SELECT count(*) FROM (SELECT snowflake_nextvals(1000000)) s';
 $session->query_safe($_) for $memory, $burst;
 my $before = $session->query_safe($memory);
-$session->query_safe($burst);
-is($session->query_safe($memory), $before, 'a million ids leave no memory behind');
+is($session->query_safe($burst), 1_000_000, 'a million more');
+is($session->query_safe($memory), $before || 'a sum', 'a million ids leave no memory behind');
 $session->quit;
 
 done_testing();

@@ -2,10 +2,20 @@
 use strict;
 use warnings;
 
+use PostgreSQL::Test::Utils;
 use Snowflake::Docs qw(docs_server run_page);
 use Test::More;
 
 my $node = docs_server();
-run_page($node, $_) for glob '*README.md docs/*.md';
+for my $page (glob 'README.md docs/*.md')
+{
+	my $text = slurp_file($page);
+	run_page($node, $page) if $text =~ /^ *```sql$/m;
+
+	# SQL in a block of another kind would not be run.
+	my @blocks = $text =~ /^ *```(\w*\n.*?)^ *```$/msg;
+	my @missed = grep { /\A(?!sql\n)(text|pgsql|postgres\w*|SQL)?\n *(SELECT|CREATE|INSERT)\b/ } @blocks;
+	is("@missed", '', "$page marks its SQL as such") if @blocks;
+}
 
 done_testing();

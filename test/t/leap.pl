@@ -8,7 +8,7 @@ use Test::More;
 my $year = 365 * 86_400;
 my $leapt = qr/55000: clock has leapt forward by \d+ s/;
 my $mark_ahead = qr/55000: clock is behind this database's snowflake mark/;
-my $on_time = "SELECT snowflake_timestamp(snowflake_nextval()) - clock_timestamp() < '3 s'";
+my $on_time = "SELECT snowflake_timestamp(snowflake_nextval()) - clock_timestamp() BETWEEN '-30 s' AND '3 s'";
 my $node = Snowflake::Node->create('main', clock => 0, conf => { restart_after_crash => 'on' });
 $node->sql("CREATE DATABASE $_ TEMPLATE postgres") for qw(other late);
 

@@ -38,9 +38,10 @@ is(ready($node), 0, 'TLS and a password');
 like($node->error_of("ALTER SYSTEM SET snowflake.coordinator = 'etcds://app:sw0rd\@127.0.0.1/secure'"),
 	qr/22023: .*password_file=PATH/s, 'a password in the address is refused');
 $node->configure('snowflake.coordinator' => 'etcds://app:sw0rd@127.0.0.1/secure');
-ok(!$node->log_contains(qr/sw0rd/), 'no password reaches the log');
+ok($node->log_contains(qr/invalid value for parameter "snowflake.coordinator"/), 'the refusal is logged');
+ok(!$node->log_contains(qr/sw0rd/), 'without the password');
 is($node->sql("CREATE ROLE plain; SET ROLE plain;
-		SELECT count(*) FROM pg_settings WHERE name = 'snowflake.coordinator'"),
-	0, 'the address is hidden from ordinary roles');
+		SELECT count(*) FROM pg_settings WHERE name IN ('snowflake.coordinator', 'snowflake.shard_id')"),
+	1, 'the address is hidden from ordinary roles');
 
 done_testing();

@@ -19,8 +19,8 @@ my $explain = 'EXPLAIN SELECT FROM t WHERE away.snowflake_timestamp(id) = now()'
 my $rewritten = qr/Index Cond: \(\(id >= away\.snowflake_id_limit/;
 
 like($node->sql($explain), $rewritten, "a session's first query is rewritten");
-unlike($node->sql("SET snowflake.enable_time_rewrite = off; $explain"),
-	$rewritten, 'unless the setting was turned off before the library loaded');
+like($node->sql("SET snowflake.enable_time_rewrite = off; $explain"),
+	qr/Filter: \(away\.snowflake_timestamp/, 'unless the setting was turned off before the library loaded');
 
 for my $first ($other, 'snowflake')
 {

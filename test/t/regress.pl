@@ -13,7 +13,7 @@ my ($output, $errors) = run_command(
 	[ 'make', '-s', 'installcheck', "PG_CONFIG=$ENV{PG_CONFIG}" ]);
 for my $name (map { m{(\w+)\.out} } glob 'expected/*.out')
 {
-	like($output, qr/^(test $name +\.\.\. ok|ok \d+ +- $name) /m, $name);
+	ok(scalar($output =~ /^(test $name +\.\.\. ok|ok \d+ +- $name) /m), $name);
 }
 if (!Test::More->builder->is_passing)
 {

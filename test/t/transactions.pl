@@ -40,6 +40,10 @@ sub is_covered
 }
 
 my $insert = 'INSERT INTO t DEFAULT VALUES';
+my $parallel = 'SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0; SET min_parallel_table_scan_size = 0';
+my $gathered = 'SELECT max(snowflake_nextval()) FROM t WHERE id % 1000 = 0';
+like($node->sql("$parallel; EXPLAIN ANALYZE $gathered"), qr/Gather.*Workers Launched: [1-9]/s,
+	'a query that draws ids can have a Gather');
 my %cases = (
 	'a savepoint that is released' => "BEGIN; SAVEPOINT s; $insert; RELEASE s; COMMIT",
 	'an id from a savepoint that was rolled back' =>
@@ -50,9 +54,7 @@ my %cases = (
 	'a write, then READ ONLY'   => "BEGIN; $insert; SET TRANSACTION READ ONLY; COMMIT",
 	'an INSERT-only role'       => "SET SESSION AUTHORIZATION writer; $insert",
 	'an id drawn by itself'     => "SELECT snowflake_nextval(); INSERT INTO t VALUES (snowflake_currval())",
-	'an id drawn under a Gather' =>
-	  "SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0; SET min_parallel_table_scan_size = 0;
-	   SELECT max(snowflake_nextval()) FROM t WHERE id % 1000 = 0; INSERT INTO t VALUES (snowflake_currval())");
+	'an id drawn above a Gather' => "$parallel; $gathered; INSERT INTO t VALUES (snowflake_currval())");
 for my $name (sort keys %cases)
 {
 	$node->set_clock($offset += 100);
@@ -112,10 +114,10 @@ is(sequence_records("$insert;" x 500), 1, 'one record for 500 commits');
 
 # Our own mark is no floor, or each connection would push ids further ahead.
 $node->set_clock($offset += 100);
-my @off = grep { $_ ne 't' } map {
+my @on_time = grep { $_ eq 't' } map {
 	$node->sql("INSERT INTO t DEFAULT VALUES RETURNING
 		snowflake_timestamp(id) BETWEEN now() - interval '1 ms' AND clock_timestamp()")
 } 1 .. 200;
-is(scalar @off, 0, '200 new connections get ids on the clock');
+is(scalar @on_time, 200, '200 new connections get ids on the clock');
 
 done_testing();

@@ -18,6 +18,7 @@ my @rows = (
 if ($ENV{VECTORS})
 {
 	my (undef, @lines) = split /\r?\n/, slurp_file("$ENV{VECTORS}/ids.tsv");
+	ok(@lines, 'the directory has vectors');
 	push @rows, map { [ split /\t/ ] } @lines;
 }
 
@@ -29,7 +30,8 @@ for my $row (@rows)
 	my @got = split /\|/, $node->sql(
 		"SELECT (extract(epoch FROM created_at) * 1000)::bigint, shard, sequence
 		 FROM snowflake_decode($id, '$layout')");
-	ok( ($ms eq '' || ($got[0] >= $ms && $got[0] < $ms + $precision))
+	ok( @got == 3
+		  && ($ms eq '' || ($got[0] >= $ms && $got[0] < $ms + $precision))
 		  && ($shard eq ''    || $got[1] == $shard)
 		  && ($sequence eq '' || $got[2] == $sequence),
 		"$layout $id") or diag("decoded as @got");

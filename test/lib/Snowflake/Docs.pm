@@ -5,6 +5,7 @@ package Snowflake::Docs;
 use strict;
 use warnings;
 
+use Carp     qw(croak);
 use Exporter qw(import);
 use PostgreSQL::Test::Utils;
 use Snowflake::Node;
@@ -30,6 +31,8 @@ sub run_page
 	my ($database) = $page =~ m{([\w-]+)\.md$};
 	my $text = slurp_file($page);
 	my $script = '';
+
+	$text =~ /^ *```sql$/m or croak "$page has no SQL to run";
 
 	while ($text =~ /^\#+\ ([^\n]+) | ^\ *```(\w*)\n(.*?)^\ *```$/msgx)
 	{

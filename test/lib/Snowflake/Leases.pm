@@ -6,6 +6,7 @@ package Snowflake::Leases;
 use strict;
 use warnings;
 
+use Carp       qw(croak);
 use Exporter   qw(import);
 use IPC::Run   ();
 use List::Util qw(max uniq);
@@ -17,10 +18,11 @@ use Snowflake::Util qw(spawn wait_until);
 use Test::More;
 use Time::HiRes ();
 
-our @EXPORT_OK = qw(test_leases leased ready renewed fails_with $worker);
+our @EXPORT_OK = qw(test_leases leased ready renewed fails_with $worker $version);
 
 my $no_claim = qr/55000: (this server holds no snowflake shard|the claim on snowflake shard \d+ ended)/;
 our $worker = "SELECT pid FROM pg_stat_activity WHERE backend_type = 'snowflake lease worker'";
+our $version;    # of the extension in every server, if not the latest
 my ($template, $coordinator, $servers);
 
 # leased(ADDRESS, CLOCK, SETTING => VALUE...): a stopped clone of one data
@@ -31,7 +33,7 @@ sub leased
 	if (!$template)
 	{
 		$template = Snowflake::Node->create('template', init => { allows_streaming => 1 },
-			conf => { restart_after_crash => 'on' });
+			conf => { restart_after_crash => 'on' }, version => $version);
 		$template->stop;
 		$template->backup_fs_cold('cold');
 	}
@@ -103,8 +105,9 @@ sub spares
 	$spare->set_clock(60);
 	is(ready($spare), 5, 'the spare takes over, long before the claim would have ended');
 	$spare->set_clock(-60);
+	my $highest = max(slurp_file("$dir/ids") =~ /^(\d+)$/mg) // croak 'the holder issued nothing';
 	cmp_ok($spare->sql("SELECT snowflake_nextval('sonyflake')"),
-		'>', max(slurp_file("$dir/ids") =~ /^(\d+)$/mg), 'above all that the holder issued');
+		'>', $highest, 'above all that the holder issued');
 
 	$spare->configure('snowflake.coordinator' => $coordinator->address('split'),
 		'snowflake.lease_shards' => 6, 'snowflake.datacenter_id' => 2);

@@ -13,9 +13,9 @@ use Snowflake::Util qw(replace_file);
 use Test::More;
 use Time::HiRes ();
 
-# create(NAME, init => {...}, conf => {...}, clock => CLOCK): a running server
-# with shard 7 and the extension in database "postgres".  Without "clock" it
-# runs on the real one, at full speed.
+# create(NAME, init => {...}, conf => {...}, env => {...}, clock => CLOCK,
+# version => VERSION): a running server with shard 7 and the extension in
+# database "postgres".  Without "clock" it runs on the real one, at full speed.
 sub create
 {
 	my ($class, $name, %args) = @_;
@@ -28,8 +28,9 @@ sub create
 		log_statement            => 'none',
 		%{ $args{conf} // {} });
 	$self->set_clock($args{clock}) if defined $args{clock};
+	$self->{env} = $args{env};
 	$self->start;
-	$self->sql('CREATE EXTENSION snowflake');
+	$self->sql('CREATE EXTENSION snowflake' . ($args{version} ? " VERSION '$args{version}'" : ''));
 	return $self;
 }
 

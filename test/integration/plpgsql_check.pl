@@ -1,0 +1,17 @@
+# plpgsql_check finds nothing in the extension's PL/pgSQL.
+use strict;
+use warnings;
+
+use Snowflake::Node;
+use Test::More;
+
+my $node = Snowflake::Node->create('main');
+$node->sql('CREATE EXTENSION plpgsql_check');
+
+my @functions = split /\n/, $node->sql(q{
+	SELECT p.oid::regprocedure FROM pg_proc p JOIN pg_language l ON l.oid = prolang
+	WHERE lanname = 'plpgsql' AND proname LIKE 'snowflake%'});
+ok(@functions >= 2, 'there are functions to check');
+is($node->sql("SELECT * FROM plpgsql_check_function('$_', extra_warnings => true)"), '', $_) for @functions;
+
+done_testing();

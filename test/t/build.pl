@@ -1,0 +1,33 @@
+# Builds other than the usual one.
+use strict;
+use warnings;
+
+use PostgreSQL::Test::Utils;
+use Snowflake::Node;
+use Test::More;
+
+my $dir = PostgreSQL::Test::Utils::tempdir;
+mkdir "$dir/$_" or die "mkdir: $!" for qw(source build);
+system_or_bail(qw(cp -r Makefile snowflake.control src sql expected test), "$dir/source");
+my @make = ('make', '-s', "PG_CONFIG=$ENV{PG_CONFIG}");
+system_or_bail(@make, '-C', "$dir/source", 'clean');
+
+sub files
+{
+	my ($root) = @_;
+	return join ' ', sort split /\n/, (run_command([ 'find', $root, '-type', 'f', '-printf', '%f\n' ]))[0];
+}
+
+my $sources = files("$dir/source");
+push @make, '-C', "$dir/build", '-f', "$dir/source/Makefile", 'COPT=-O0';
+command_ok([ @make, 'install', "DESTDIR=$dir/root" ], 'an out-of-tree build');
+like(files("$dir/root"),
+	qr/--1\.0--1\.1\.sql snowflake--1\.0\.sql snowflake--1\.1\.sql .*snowflake\.so snowflake_etcd\.so snowflake_zookeeper\.so/,
+	'installs every file');
+
+my $node = Snowflake::Node->create('main');
+local @ENV{qw(PGHOST PGPORT)} = ($node->host, $node->port);
+command_ok([ @make, 'installcheck', 'REGRESS=decode' ], 'runs the regression tests');
+is(files("$dir/source"), $sources, 'and leaves the source alone');
+
+done_testing();
