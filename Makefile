@@ -35,7 +35,7 @@ MODULES := $(strip $(COORDINATORS:%=snowflake_%))
 DATA = sql/snowflake--1.0.sql
 DATA_built = sql/snowflake--1.1.sql sql/snowflake--1.0--1.1.sql
 SQL_FIRST = sql/extension/library_check.sql
-SQL_UNCHANGED = $(patsubst %,sql/extension/%.sql,layouts generating encodings id_type marks monitoring)
+SQL_UNCHANGED = $(patsubst %,sql/extension/%.sql,layouts generating id_type marks monitoring)
 SQL_CHANGED := $(filter-out $(SQL_FIRST) $(SQL_UNCHANGED),$(call matching,sql/extension/*.sql))
 
 # installcheck needs a server that preloads snowflake.

@@ -18,7 +18,7 @@ CREATE TEMP TABLE layouts AS SELECT typed, typed::snowflake_layout AS layout FRO
 	('epoch=1474300800000, tick=1s, time=29, shard=21, sequence=13'),
 	('Tick = 1000 MS'), ('tick=100ms'), ('shard=10'), ('datacenter=3, shard=10'),
 	('pgedge, order = Sequence First'), ('mastodon, order=sequence_first'),
-	('time=1, shard=31, sequence=20'), ('time=62, shard=0, sequence=1')) v(typed);
+	('time=1, shard=31, sequence=20, order=shard_first'), ('time=62, shard=0, sequence=1')) v(typed);
 SELECT to_json(typed) AS typed, layout FROM layouts;
 SELECT bool_and(layout::text::snowflake_layout = layout) AS reads_back FROM layouts;
 SELECT 'twitter'::snowflake_layout = 'discord', 'twitter'::snowflake_layout <> 'discord';
@@ -47,3 +47,41 @@ FROM (VALUES
 	('epoch=2020-01-01 00:00 EST'), ('epoch=1969-12-31'), ('epoch=1970-01-01T00:00+01'), ('epoch=1735689600000000'),
 	('epoch=2020–01–01'), ('standard' || repeat(' ', 993))) v(typed),
 	pg_temp.try(quote_literal(typed) || '::snowflake_layout') error;
+
+-- Other ways in which people write a layout.
+SELECT typed, left(error, 5) AS code, trim(split_part(error, E'\n', 2)) AS cause
+FROM (VALUES
+	('time:41, shard:10'), ('twitter, epoch: 2020-01-01'), ('time 41'), ('time => 41'), ('time==41'),
+	('time=41; shard=10'), ('twitter epoch=2020-01-01'), ('sonyflake_v2; epoch=2020-01-01'), ('preset=twitter'),
+	('41/10/12'), ('41-10-12'), ('41,10,12'), ('41, 10, 12'), ('time=41,10,12'), ('7'),
+	('1577836800000'), ('2020-01-01'), ('twitter, 2020-01-01T00:00:00Z'),
+	('epoch=1,577,836,800,000'), ('epoch=1_577_836_800_000'), ('epoch=1 577 836 800 000'), ('epoch=1577836800000L'),
+	('epoch=1.57784E+12'), ('epoch=1577836800000.0'), ('epoch=01.02.2020'), ('epoch=Jan 1, 2020'),
+	('"twitter"'), ($$epoch='2020-01-01'$$), ('{"time": 41}'),
+	('timestamp=41'), ('node=10'), ('machine_id=16'), ('sequenceBits=12'), ('shard_id=7'), ('twepoch=1288834974657'),
+	('worker=32'), ('datacenter=16, worker=16'), ('shard=5, worker=6'), ('datacenter=5, shard=5, worker=5')) v(typed),
+	pg_temp.try(quote_literal(typed) || '::snowflake_layout') error;
+
+-- The worker is the rest of the shard.  None of these warns.
+SELECT typed, typed::snowflake_layout AS layout FROM (VALUES
+	('epoch=2015-01-01, time=41, datacenter=5, worker=5, sequence=12'), ('worker=5, datacenter=5'),
+	('shard=10, worker=5'), ('shard=10, datacenter=5, worker=5'), ('epoch=2023-01-01, worker=10'),
+	('sonyflake, sequence=8, shard=16'), ('time=47, sequence=16, shard=0'), ('js53, epoch=2020-01-01'),
+	('shard=7, order=shard_first'), ('sequence=12, shard=10, order=shard_first')) v(typed);
+
+SET DateStyle = ISO;
+SET TimeZone = 'UTC';
+
+-- A text that may surprise keeps its meaning, and warns.
+SELECT shard, sequence FROM snowflake_decode(136169504773242881, 'epoch=2023-01-01, time=41, sequence=12, shard=10');
+SELECT snowflake_timestamp(175928847299117063, 'epoch=2015-01-01, time=41, datacenter=5, shard=5, sequence=12');
+SELECT epoch FROM snowflake_layout_info('epoch=157783680000');
+SELECT epoch FROM snowflake_layout_info('epoch=20200101000000');
+SELECT shard_bits FROM snowflake_layout_info('shard=7');
+SELECT field_order FROM snowflake_layout_info('sonyflake, shard=16, sequence=8');
+SELECT time_bits FROM snowflake_layout_info('epoch=15778368000, sequence=12, worker=5');
+
+-- A statement warns of each text once, and of ten at most.
+SELECT count(('shard=' || 7 + n % 2)::snowflake_layout) FROM generate_series(1, 1000) n;
+\set VERBOSITY terse
+SELECT count(('time=' || n)::snowflake_layout) FROM generate_series(1, 30) n;

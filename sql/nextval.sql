@@ -14,7 +14,7 @@ BEGIN
 	ascends := snowflake_currval() = id AND snowflake_nextval(layout) > id;
 END $$;
 SELECT layout, d.* FROM unnest('{standard,twitter,discord,instagram,sonyflake,sonyflake_v2,mastodon,pgedge,js53,
-	"tick=1s, time=31, sequence=1", "tick=100ms, time=35, shard=8, sequence=20"}'::text[]) layout, pg_temp.draw(layout) d;
+	"tick=1s, time=31, sequence=1, order=shard_first", "tick=100ms, time=35, shard=8, sequence=20"}'::text[]) layout, pg_temp.draw(layout) d;
 
 -- Many at once, past the end of a tick's sequence.
 SELECT count(*), bool_and(id > previous), max(id) = snowflake_currval() AS current
@@ -34,7 +34,7 @@ SELECT call, pg_temp.try(call) FROM (VALUES
 	('snowflake_nextval(shard => 1024)'), ('snowflake_nextval(shard => -1)'), ('snowflake_nextval(shard => 1023)'),
 	('snowflake_nextvals(1, shard => 1023)')) v(call);
 SELECT split_part(pg_temp.try(format('snowflake_nextval(%L)', layout)), E'\n', 1) AS error
-FROM (VALUES ('epoch=9000-01-01'), ('time=30')) v(layout);
+FROM (VALUES ('epoch=9000-01-01'), ('time=30, order=shard_first')) v(layout);
 
 SET snowflake.shard_id = 1023;
 SELECT snowflake_shard(snowflake_nextval());
@@ -60,3 +60,8 @@ SELECT snowflake_currval();
 SELECT snowflake_nextval() = snowflake_currval();
 DISCARD ALL;
 SELECT snowflake_currval();
+
+-- A call may name the server's own shard, though it is no logical shard.
+SET snowflake.shard_id = 7;
+SELECT snowflake_shard(snowflake_nextval(shard => 7));
+SELECT snowflake_nextval(shard => 8);

@@ -11,7 +11,7 @@ SELECT ids_issued, last_id = :last AS last FROM snowflake_backends WHERE pid = p
 
 -- The drift is the lead of the latest id: here a tick that has not begun.
 SELECT clock_timestamp() AS start \gset
-SELECT snowflake_timestamp(max(id), 'tick=100ms, sequence=1') AS ahead FROM snowflake_nextvals(20, 'tick=100ms, sequence=1') id \gset
+SELECT snowflake_timestamp(max(id), 'tick=100ms, time=52, sequence=1') AS ahead FROM snowflake_nextvals(20, 'tick=100ms, time=52, sequence=1') id \gset
 SELECT :'ahead'::timestamptz - :'start' > '800 ms' AS burst,
 	drift BETWEEN :'ahead'::timestamptz - clock_timestamp() AND '1 s' AS drift FROM snowflake_status;
 

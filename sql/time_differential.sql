@@ -4,6 +4,11 @@ SELECT setseed(0.25);
 CREATE FUNCTION pg_temp.pick(VARIADIC choices text[]) RETURNS text
 	RETURN choices[1 + floor(random() * cardinality(choices))];
 CREATE TEMP TABLE ids (id bigint UNIQUE);
+CREATE TEMP TABLE parted (id bigint UNIQUE) PARTITION BY RANGE (id);
+CREATE TEMP TABLE low PARTITION OF parted FOR VALUES FROM (0) TO (110000000000000);
+CREATE TEMP TABLE high PARTITION OF parted FOR VALUES FROM (110000000000000) TO (MAXVALUE);
+CREATE TEMP TABLE nulls PARTITION OF parted DEFAULT;
+CREATE INDEX ON high (snowflake_timestamp(id, 'mastodon'));
 
 -- Mostly at, or a hair from, the time of a row.
 CREATE FUNCTION pg_temp.bound(layout snowflake_layout) RETURNS text LANGUAGE sql AS $$
@@ -41,19 +46,20 @@ DECLARE
 	changed int := 0;
 	selective int := 0;
 BEGIN
-	TRUNCATE ids;
+	TRUNCATE ids, parted;
 	INSERT INTO ids
 	SELECT DISTINCT unnest(ARRAY[0, 1, last, last - 1, NULL, snowflake_min_id(at, layout), snowflake_max_id(at, layout)])
 	FROM unnest('{2025-03-09 07:30Z, 2025-11-02 05:30Z, 2025-11-02 06:30Z, 2026-01-01 05:00Z, 2026-01-01 00:00Z}'::timestamptz[]) base,
 		unnest('{-1 s, -10 ms, -1 ms, 0, 1 ms, 10 ms, 1 s}'::interval[]) shift, LATERAL (SELECT base + shift) s (at);
+	INSERT INTO parted TABLE ids;
 
 	differences := 0;
 	FOR i IN 1..400 LOOP
 		PERFORM set_config('TimeZone', pg_temp.pick('UTC', 'America/New_York', 'Asia/Kathmandu'), true),
 			set_config('enable_seqscan', pg_temp.pick('on', 'off'), true);
 		query := format('SELECT array_agg(id ORDER BY id) FROM %s WHERE %s',
-			pg_temp.pick('ids', 'ids', '(TABLE ids UNION ALL TABLE ids) u',
-				'(SELECT b.id FROM ids a LEFT JOIN ids b ON b.id = a.id - 1) j'),
+			pg_temp.pick('ids', 'parted', '(TABLE ids UNION ALL TABLE ids) u',
+				'(SELECT b.id FROM ids a LEFT JOIN parted b ON b.id = a.id - 1) j'),
 			pg_temp.condition(layout, 2));
 		SET LOCAL snowflake.enable_time_rewrite = off;
 		EXECUTE query INTO plain;

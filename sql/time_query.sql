@@ -87,6 +87,28 @@ CREATE TABLE k_old PARTITION OF k1 FOR VALUES FROM (MINVALUE) TO ('2025-03-05');
 CREATE TABLE k_new PARTITION OF k1 FOR VALUES FROM ('2025-03-05') TO (MAXVALUE);
 SELECT plan($$SELECT * FROM k WHERE snowflake_timestamp(id) > '2025-03-06'$$);
 
+-- A child's own constraint or index keeps the comparison, for that child alone.
+CREATE TABLE parent (id bigint);
+CREATE TABLE old_child (CHECK (snowflake_timestamp(id) < '2025-03-05')) INHERITS (parent);
+CREATE TABLE new_child (CHECK (snowflake_timestamp(id) >= '2025-03-05')) INHERITS (parent);
+CREATE TABLE plain_child () INHERITS (parent);
+SELECT plan($$SELECT * FROM parent WHERE snowflake_timestamp(id) > '2025-03-06'$$);
+SELECT plan($$SELECT * FROM (TABLE parent UNION ALL TABLE old_child) u WHERE snowflake_timestamp(id) > '2025-03-06'$$);
+
+-- Order and extremes come from the key.
+SELECT plan($$SELECT n FROM v ORDER BY at DESC LIMIT 20$$);
+SELECT plan($$SELECT * FROM v WHERE at < '2025-03-05' ORDER BY at DESC, id DESC LIMIT 20$$);
+SELECT plan($$SELECT min(at), max(at) FROM v$$);
+SELECT min(at), max(at) FROM v;
+ALTER TABLE p ADD PRIMARY KEY (id);
+SELECT plan($$SELECT * FROM p WHERE snowflake_timestamp(id) < '2025-03-03' ORDER BY snowflake_timestamp(id) DESC LIMIT 20$$);
+CREATE TABLE tenants (tenant int, id snowflake_id, PRIMARY KEY (tenant, id));
+SELECT plan($$SELECT * FROM tenants ORDER BY tenant, snowflake_timestamp(id, 'js53') LIMIT 20$$);
+SELECT plan($$SELECT * FROM v ORDER BY at DESC FETCH FIRST 20 ROWS WITH TIES$$);
+CREATE INDEX by_time ON e (n, snowflake_timestamp(id));
+CREATE INDEX ON e (id);
+SELECT plan($$SELECT * FROM e ORDER BY n, snowflake_timestamp(id) LIMIT 20$$);
+
 -- An id outside the layout has no time, and so matches no comparison.
 CREATE TABLE odd AS SELECT unnest('{-1, 0, 9007199254740991, 9007199254740992}'::bigint[]) AS id;
 SELECT id FROM odd WHERE snowflake_timestamp(id, 'js53') < 'infinity';
@@ -116,6 +138,27 @@ DELETE FROM barrier WHERE snowflake_timestamp(id) < '2025-03-01' OR peek(n) IS N
 SELECT plan($$SELECT * FROM t$$);
 SELECT n FROM t WHERE snowflake_timestamp(id) > '2025-03-02' ORDER BY n;
 RESET ROLE;
+
+-- A role that may call the decoder alone gets the condition as it wrote it.
+SET plan_cache_mode = force_generic_plan;
+BEGIN;
+GRANT SELECT ON e, p TO regress_time_reader;
+REVOKE ALL ON ALL FUNCTIONS IN SCHEMA public FROM PUBLIC;
+GRANT EXECUTE ON FUNCTION snowflake_timestamp TO regress_time_reader;
+PREPARE recent AS SELECT count(*) FROM (SELECT id FROM e UNION ALL TABLE p) u
+	WHERE snowflake_timestamp(id) BETWEEN '2025-03-10 23:58' AND now();
+EXECUTE recent;
+SET ROLE regress_time_reader;
+EXECUTE recent;
+ROLLBACK;
+
+-- Nothing is remembered of an extension that is gone.
+BEGIN;
+SET LOCAL client_min_messages = warning;
+SELECT FROM t WHERE snowflake_timestamp(id) > now() \; DROP EXTENSION snowflake CASCADE \;
+SELECT count(*) FROM (TABLE moments UNION ALL TABLE moments) u WHERE at < now();
+ROLLBACK;
+
 
 SET client_min_messages = warning;
 DROP SCHEMA time_query CASCADE;

@@ -3,30 +3,42 @@
 CREATE OR REPLACE FUNCTION snowflake_time_support(internal) RETURNS internal
 	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
 
-CREATE OR REPLACE FUNCTION snowflake_timestamp(id bigint, layout snowflake_layout DEFAULT 'standard')
+-- It gives 'standard'.  See decoder_support.c for why it is a STABLE function.
+CREATE FUNCTION snowflake_default_layout() RETURNS snowflake_layout
+	AS 'MODULE_PATHNAME' LANGUAGE C STABLE STRICT PARALLEL SAFE;
+
+CREATE OR REPLACE FUNCTION snowflake_timestamp(id bigint,
+	layout snowflake_layout DEFAULT snowflake_default_layout())
 	RETURNS timestamptz SUPPORT snowflake_time_support
 	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
-CREATE OR REPLACE FUNCTION snowflake_shard(id bigint, layout snowflake_layout DEFAULT 'standard')
-	RETURNS int
+CREATE OR REPLACE FUNCTION snowflake_shard(id bigint,
+	layout snowflake_layout DEFAULT snowflake_default_layout())
+	RETURNS int SUPPORT snowflake_time_support
 	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
-CREATE OR REPLACE FUNCTION snowflake_sequence(id bigint, layout snowflake_layout DEFAULT 'standard')
-	RETURNS int
+CREATE OR REPLACE FUNCTION snowflake_sequence(id bigint,
+	layout snowflake_layout DEFAULT snowflake_default_layout())
+	RETURNS int SUPPORT snowflake_time_support
 	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
-CREATE OR REPLACE FUNCTION snowflake_decode(id bigint, layout snowflake_layout DEFAULT 'standard',
+CREATE OR REPLACE FUNCTION snowflake_decode(id bigint,
+	layout snowflake_layout DEFAULT snowflake_default_layout(),
 	OUT created_at timestamptz, OUT shard int, OUT datacenter int, OUT worker int,
 	OUT sequence int)
+	SUPPORT snowflake_time_support
 	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
 CREATE OR REPLACE FUNCTION snowflake_compose(created_at timestamptz, shard int, sequence int,
 	layout snowflake_layout DEFAULT 'standard') RETURNS bigint
 	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
-CREATE OR REPLACE FUNCTION snowflake_min_id(ts timestamptz, layout snowflake_layout DEFAULT 'standard')
-	RETURNS bigint
+CREATE OR REPLACE FUNCTION snowflake_min_id(ts timestamptz,
+	layout snowflake_layout DEFAULT snowflake_default_layout())
+	RETURNS bigint SUPPORT snowflake_time_support
 	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
-CREATE OR REPLACE FUNCTION snowflake_max_id(ts timestamptz, layout snowflake_layout DEFAULT 'standard')
-	RETURNS bigint
+CREATE OR REPLACE FUNCTION snowflake_max_id(ts timestamptz,
+	layout snowflake_layout DEFAULT snowflake_default_layout())
+	RETURNS bigint SUPPORT snowflake_time_support
 	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
 
-COMMENT ON FUNCTION snowflake_time_support(internal) IS 'planner support for time queries';
+COMMENT ON FUNCTION snowflake_time_support(internal) IS 'planner support for the decoders';
+COMMENT ON FUNCTION snowflake_default_layout() IS 'standard, for a layout that is left out';
 COMMENT ON FUNCTION snowflake_timestamp(bigint, snowflake_layout) IS 'the time in an id';
 COMMENT ON FUNCTION snowflake_shard(bigint, snowflake_layout) IS 'the shard in an id';
 COMMENT ON FUNCTION snowflake_sequence(bigint, snowflake_layout) IS 'the sequence number in an id';

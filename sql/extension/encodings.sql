@@ -1,13 +1,14 @@
 -- Text and UUIDs
 
-CREATE FUNCTION snowflake_to_text(id bigint, encoding text DEFAULT 'base62') RETURNS text
+CREATE OR REPLACE FUNCTION snowflake_to_text(id bigint, encoding text DEFAULT 'base62') RETURNS text
 	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
-CREATE FUNCTION snowflake_from_text("text" text, encoding text DEFAULT 'base62') RETURNS bigint
+CREATE OR REPLACE FUNCTION snowflake_from_text("text" text, encoding text DEFAULT 'base62') RETURNS bigint
 	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
-CREATE FUNCTION snowflake_to_uuid(id bigint, layout snowflake_layout DEFAULT 'standard')
-	RETURNS uuid
+CREATE OR REPLACE FUNCTION snowflake_to_uuid(id bigint,
+	layout snowflake_layout DEFAULT snowflake_default_layout())
+	RETURNS uuid SUPPORT snowflake_time_support
 	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
-CREATE FUNCTION snowflake_from_uuid(uuid uuid, layout snowflake_layout DEFAULT 'standard')
+CREATE OR REPLACE FUNCTION snowflake_from_uuid(uuid uuid, layout snowflake_layout DEFAULT 'standard')
 	RETURNS bigint
 	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
 

@@ -5,15 +5,10 @@ SELECT pg_catalog.pg_extension_config_dump('snowflake_mark', '');
 GRANT SELECT ON SEQUENCE snowflake_mark TO PUBLIC;
 GRANT UPDATE ON SEQUENCE snowflake_mark TO pg_database_owner;
 
-CREATE FUNCTION snowflake_advance(id bigint, layout snowflake_layout DEFAULT 'standard')
-	RETURNS void
-	AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE STRICT PARALLEL UNSAFE;
 CREATE FUNCTION snowflake_reset_mark() RETURNS timestamptz
 	AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE STRICT PARALLEL UNSAFE;
 REVOKE ALL ON FUNCTION snowflake_reset_mark() FROM PUBLIC;
 
 COMMENT ON SEQUENCE snowflake_mark IS 'Unix ms past every id committed in this database';
-COMMENT ON FUNCTION snowflake_advance(bigint, snowflake_layout)
-	IS 'make later ids in this database exceed an id';
 COMMENT ON FUNCTION snowflake_reset_mark()
 	IS 'accept the clock, and give up marks that are ahead of it';

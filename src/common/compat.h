@@ -41,7 +41,9 @@
 #if PG_VERSION_NUM >= 180000
 #define SNOWFLAKE_MODULE_MAGIC                                                \
 	PG_MODULE_MAGIC_EXT(.name = "snowflake", .version = SNOWFLAKE_VERSION)
+#define group_expressions(entry) ((entry)->groupexprs)
 #else
+#define group_expressions(entry) NIL
 #define SNOWFLAKE_MODULE_MAGIC PG_MODULE_MAGIC
 #endif
 
@@ -55,8 +57,13 @@
 #if PG_VERSION_NUM >= 160000
 #include "varatt.h"
 #define relation_file(rel) ((rel)->rd_locator)
+#define may_execute(function, role)                                           \
+	(object_aclcheck(ProcedureRelationId, function, role, ACL_EXECUTE) ==     \
+	 ACLCHECK_OK)
 #else
 #define relation_file(rel) ((rel)->rd_node)
+#define may_execute(function, role)                                           \
+	(pg_proc_aclcheck(function, role, ACL_EXECUTE) == ACLCHECK_OK)
 #define guc_malloc(elevel, size) malloc(size)
 #define guc_free(pointer) free(pointer)
 #endif

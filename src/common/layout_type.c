@@ -13,6 +13,7 @@
 #include "common/clock.h"
 #include "common/layout_type.h"
 #include "common/result_row.h"
+#include "common/warn_once.h"
 
 PG_FUNCTION_INFO_V1(snowflake_layout_in);
 PG_FUNCTION_INFO_V1(snowflake_layout_out);
@@ -135,6 +136,13 @@ layout_from_text(const char *text)
 					   pg_mbcliplen(text, (int) strlen(text), 200), text),
 				errdetail("%s", cause.text),
 				errhint("Give a preset, overrides or both, as in 'instagram, epoch=2018-01-01'."));
+	if (*cause.text != '\0')
+		warn_once(ERRCODE_WARNING,
+				  psprintf("snowflake layout \"%.200s\" may not mean what was intended",
+						   text),
+				  cause.text,
+				  psprintf("If this is the layout that you want, write it as '%s'.",
+						   layout_to_text(layout)));
 	return layout;
 }
 

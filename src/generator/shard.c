@@ -54,7 +54,8 @@ shard_find(const Layout *layout, int64 requested, const Claim *claim)
 	{
 		if (requested < 0 || requested > field_max(layout->shard_bits))
 			return REQUESTED_TOO_WIDE;
-		if (!shard_list_contains(settings.logical_shards, (int32) requested))
+		if (!shard_list_contains(settings.logical_shards, (int32) requested) &&
+			shard_find(layout, OWN_SHARD, claim) != requested)
 			return REQUESTED_NOT_HELD;
 		if (datacenter >= 0 && requested >> bits != datacenter)
 			return REQUESTED_ELSEWHERE;

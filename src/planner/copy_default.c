@@ -12,14 +12,18 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
+#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "nodes/supportnodes.h"
 #include "optimizer/optimizer.h"
-#include "utils/builtins.h"
+#include "utils/acl.h"
+#include "utils/lsyscache.h"
 
-#include "common/function_beside.h"
+#include "common/compat.h"
+#include "common/our_function.h"
 #include "functions/nextval.h"
 
 PG_FUNCTION_INFO_V1(snowflake_nextval_support);
@@ -69,8 +73,7 @@ standard_layout(Oid function)
 		get_func_rettype(function_beside(function, "snowflake_layout_in",
 										 &text, 1));
 
-	return makeConst(type, -1, InvalidOid, sizeof(Layout),
-					 PointerGetDatum(&layout_presets[0].layout), false, false);
+	return layout_constant(type, &layout_presets[0].layout);
 }
 
 /* May we call it, and has no ALTER FUNCTION wrapped it in settings? */
@@ -81,7 +84,5 @@ is_plain(Oid function)
 
 	fmgr_info(function, &info);
 	return info.fn_addr == snowflake_nextval &&
-		   DatumGetBool(DirectFunctionCall2(has_function_privilege_id,
-											ObjectIdGetDatum(function),
-											CStringGetTextDatum("execute")));
+		   may_execute(function, GetUserId());
 }

@@ -12,15 +12,8 @@
  */
 #include "postgres.h"
 
-#include "access/genam.h"
-#include "access/htup_details.h"
 #include "access/stratnum.h"
-#include "access/table.h"
-#include "catalog/index.h"
-#include "catalog/pg_class.h"
 #include "catalog/pg_collation.h"
-#include "catalog/pg_depend.h"
-#include "catalog/pg_inherits.h"
 #include "catalog/pg_opfamily.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
@@ -28,15 +21,19 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
+#include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
+#include "optimizer/planmain.h"
 #include "parser/parsetree.h"
+#include "utils/acl.h"
 #include "utils/builtins.h"
-#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/timestamp.h"
 #include "utils/typcache.h"
 
-#include "common/function_beside.h"
+#include "common/compat.h"
+#include "common/our_function.h"
+#include "planner/table_expressions.h"
 #include "planner/time_condition.h"
 
 /* snowflake_timestamp(id, layout) <strategy> bound */
@@ -49,21 +46,23 @@ typedef struct Comparison
 	bool joins; /* does the bound come from another table? */
 } Comparison;
 
-static Node *rewrite_comparison(const TimeRewrite *rewrite, OpExpr *op);
+static Node *rewrite_comparison(TimeRewrite *rewrite, OpExpr *op);
 static bool match(const TimeRewrite *rewrite, Oid opno, Node *left,
 				  Node *right, Comparison *found);
 static int table_of_id(const TimeRewrite *rewrite, Node *id);
+static bool may_rewrite(TimeRewrite *rewrite, const Comparison *found);
+static bool may_call(PlannerInfo *root, Oid function);
+static Oid limit_function(const Comparison *found, Oid bound_type);
 static List *id_range(const TimeRewrite *rewrite, const Comparison *found);
 static Node *id_limit(const TimeRewrite *rewrite, const Comparison *found,
 					  const char *op, Node *bound);
 static Expr *compare_id(const Comparison *found, int16 strategy, Node *limit);
 static Node *constant(Oid type, int64 value);
 static bool leads_an_index(const RelOptInfo *rel, const FuncExpr *call);
-static bool schema_uses_decoder(const TimeRewrite *rewrite, int table);
 
 /* Folding has pushed every NOT into its comparison, so AND and OR are all. */
 Node *
-time_condition_rewrite(const TimeRewrite *rewrite, Node *condition)
+time_condition_rewrite(TimeRewrite *rewrite, Node *condition)
 {
 	BoolExpr *tree = (BoolExpr *) condition;
 	List *arguments = NIL;
@@ -91,27 +90,56 @@ time_condition_rewrite(const TimeRewrite *rewrite, Node *condition)
 				   : condition;
 }
 
-static Node *
-rewrite_comparison(const TimeRewrite *rewrite, OpExpr *op)
+/* See time_rewrite.c. */
+Expr *
+time_condition_mark(const TimeRewrite *rewrite, Expr *condition)
 {
+	return (Expr *) makeFuncExpr(rewrite->marker, BOOLOID,
+								 list_make1(condition), InvalidOid, InvalidOid,
+								 COERCE_EXPLICIT_CALL);
+}
+
+static Node *
+rewrite_comparison(TimeRewrite *rewrite, OpExpr *op)
+{
+	AppendRelInfo **children = rewrite->root->append_rel_array;
+	AppendRelInfo *child;
+	RangeTblEntry *table;
 	Comparison found;
-	List *conditions;
+	List *conditions = NIL;
+	bool has_range;
 
 	if (list_length(op->args) != 2 ||
 		!(match(rewrite, op->opno, linitial(op->args), lsecond(op->args),
 				&found) ||
 		  match(rewrite, get_commutator(op->opno), lsecond(op->args),
 				linitial(op->args), &found)) ||
-		(rewrite->rel != NULL && leads_an_index(rewrite->rel, found.call)))
+		(rewrite->rel != NULL && leads_an_index(rewrite->rel, found.call)) ||
+		!may_rewrite(rewrite, &found))
 		return (Node *) op;
+	table = planner_rt_fetch(found.table, rewrite->root);
+	child = children ? children[found.table] : NULL;
+
+	/* A partition or child table has its parent's range already. */
+	has_range = child != NULL && OidIsValid(child->parent_reloid);
+	if (!has_range)
+		conditions = id_range(rewrite, &found);
 
 	/*
-	 * Keep the comparison too where an index or a partition key may need it.
-	 * Only there, since the planner then counts its selectivity twice.
+	 * Keep the comparison too where an index, a partition key or a constraint
+	 * may need it.  Only there, since the planner then counts its selectivity
+	 * twice.  For a table's children, decide when each of them is opened.
 	 */
-	conditions = id_range(rewrite, &found);
-	if (found.joins || schema_uses_decoder(rewrite, found.table))
+	if (found.joins ||
+		table_calls(table->relid,
+					child || constraint_exclusion == CONSTRAINT_EXCLUSION_ON
+						? WITH_CHECKS
+						: 0,
+					found.call->funcid))
 		conditions = lappend(conditions, op);
+	else if (table->inh)
+		conditions =
+			lappend(conditions, time_condition_mark(rewrite, (Expr *) op));
 	return (Node *) make_ands_explicit(conditions);
 }
 
@@ -124,8 +152,8 @@ match(const TimeRewrite *rewrite, Oid opno, Node *left, Node *right,
 	Node *operands;
 	Relids sources;
 
-	if (!IsA(call, FuncExpr) || call->funcid != rewrite->decoder ||
-		(type != TIMESTAMPTZOID && type != TIMESTAMPOID && type != DATEOID))
+	if ((type != TIMESTAMPTZOID && type != TIMESTAMPOID && type != DATEOID) ||
+		!is_call_of(left, "snowflake_timestamp"))
 		return false;
 
 	found->call = call;
@@ -155,17 +183,48 @@ match(const TimeRewrite *rewrite, Oid opno, Node *left, Node *right,
 static int
 table_of_id(const TimeRewrite *rewrite, Node *id)
 {
-	Var *column;
+	Var *column = column_in(id);
 
-	while (IsA(id, RelabelType))
-		id = (Node *) ((RelabelType *) id)->arg;
-	column = (Var *) id;
-	if (!IsA(column, Var) || column->varlevelsup != 0 ||
+	if (column == NULL ||
 		(rewrite->rel != NULL && rewrite->rel->relid != column->varno) ||
 		planner_rt_fetch(column->varno, rewrite->root)->rtekind !=
 			RTE_RELATION)
 		return 0;
 	return column->varno;
+}
+
+/* A role may have been granted the decoder, but not what we put in its place. */
+static bool
+may_rewrite(TimeRewrite *rewrite, const Comparison *found)
+{
+	Oid type = BOOLOID;
+
+	rewrite->marker = function_beside(found->call->funcid,
+									  "snowflake_time_condition", &type, 1);
+	return may_call(rewrite->root, rewrite->marker) &&
+		   may_call(rewrite->root, limit_function(found, TIMESTAMPTZOID)) &&
+		   may_call(rewrite->root,
+					limit_function(found, exprType(found->bound)));
+}
+
+/* Also has the plan made again if the answer may have changed. */
+static bool
+may_call(PlannerInfo *root, Oid function)
+{
+	if (may_execute(function, ACL_ID_PUBLIC))
+		return true;
+	root->glob->dependsOnRole = true;
+	record_plan_function_dependency(root, function);
+	return may_execute(function, GetUserId());
+}
+
+static Oid
+limit_function(const Comparison *found, Oid bound_type)
+{
+	Oid types[] = {TEXTOID, bound_type, exprType(lsecond(found->call->args))};
+
+	return function_beside(found->call->funcid, "snowflake_id_limit", types,
+						   lengthof(types));
 }
 
 static List *
@@ -201,9 +260,7 @@ id_limit(const TimeRewrite *rewrite, const Comparison *found, const char *op,
 		 Node *bound)
 {
 	Node *layout = lsecond(found->call->args);
-	Oid types[] = {TEXTOID, exprType(bound), exprType(layout)};
-	Oid function = function_beside(rewrite->decoder, "snowflake_id_limit",
-								   types, lengthof(types));
+	Oid function = limit_function(found, exprType(bound));
 	Const *name = makeConst(TEXTOID, -1, DEFAULT_COLLATION_OID, -1,
 							CStringGetTextDatum(op), false, false);
 	List *arguments = list_make3(name, copyObject(bound), copyObject(layout));
@@ -249,44 +306,4 @@ leads_an_index(const RelOptInfo *rel, const FuncExpr *call)
 			return true;
 	}
 	return false;
-}
-
-/*
- * Does an index or partition key of this table, or of one below it, call the
- * decoder?  Asking what depends on the decoder, which is usually nothing,
- * saves opening every partition.
- */
-static bool
-schema_uses_decoder(const TimeRewrite *rewrite, int table)
-{
-	RangeTblEntry *entry = planner_rt_fetch(table, rewrite->root);
-	Relation catalog = table_open(DependRelationId, AccessShareLock);
-	List *tables = NIL;
-	bool used = false;
-	ScanKeyData keys[2];
-	SysScanDesc scan;
-	HeapTuple row;
-
-	ScanKeyInit(&keys[0], Anum_pg_depend_refclassid, BTEqualStrategyNumber,
-				F_OIDEQ, ObjectIdGetDatum(ProcedureRelationId));
-	ScanKeyInit(&keys[1], Anum_pg_depend_refobjid, BTEqualStrategyNumber,
-				F_OIDEQ, ObjectIdGetDatum(rewrite->decoder));
-	scan = systable_beginscan(catalog, DependReferenceIndexId, true, NULL,
-							  lengthof(keys), keys);
-	while (!used && (row = systable_getnext(scan)) != NULL)
-	{
-		Form_pg_depend user = (Form_pg_depend) GETSTRUCT(row);
-
-		if (user->classid != RelationRelationId)
-			continue;
-		if (tables == NIL)
-			tables = entry->inh
-						 ? find_all_inheritors(entry->relid, NoLock, NULL)
-						 : list_make1_oid(entry->relid);
-		used = list_member_oid(tables, user->objid) ||
-			   list_member_oid(tables, IndexGetRelation(user->objid, true));
-	}
-	systable_endscan(scan);
-	table_close(catalog, AccessShareLock);
-	return used;
 }

@@ -10,12 +10,12 @@
 typedef struct TimeRewrite
 {
 	PlannerInfo *root;
-	Oid decoder;	 /* snowflake_timestamp() */
 	RelOptInfo *rel; /* whose ids to look for; NULL for any table's */
+	Oid marker; /* snowflake_time_condition(), once something is rewritten */
 } TimeRewrite;
 
 /* Returns a new condition, or the same pointer if there is nothing to do. */
-extern Node *time_condition_rewrite(const TimeRewrite *rewrite,
-									Node *condition);
+extern Node *time_condition_rewrite(TimeRewrite *rewrite, Node *condition);
+extern Expr *time_condition_mark(const TimeRewrite *rewrite, Expr *condition);
 
 #endif

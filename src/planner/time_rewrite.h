@@ -5,6 +5,9 @@
 #ifndef SNOWFLAKE_TIME_REWRITE_H
 #define SNOWFLAKE_TIME_REWRITE_H
 
-extern void time_rewrite_init(void);
+#include "nodes/pathnodes.h"
+
+extern void time_rewrite_conditions(PlannerInfo *root, RelOptInfo *rel);
+extern Node *time_rewrite_for_child(PlannerInfo *root, FuncExpr *marker);
 
 #endif

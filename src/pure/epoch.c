@@ -12,6 +12,7 @@
 #define MS_PER_DAY INT64CONST(86400000)
 #define EPOCH_END INT64CONST(253402300800000) /* the year 10000 */
 
+static bool is_decorated_number(const char *text);
 static bool parse_iso(const char *p, int64 *time);
 static bool scan_time_of_day(const char **p, int64 *time);
 static bool scan_offset(const char **p, int64 *offset);
@@ -32,6 +33,10 @@ epoch_parse(const char *text, int64 *epoch, Cause *cause)
 						  "The epoch %s is ambiguous: it looks like Unix seconds. Write milliseconds, or a date as YYYY-MM-DD.",
 						  text);
 	}
+	else if (is_decorated_number(text))
+		return reject(cause,
+					  "The epoch \"%.60s\" is not a plain number. Write Unix milliseconds without separators, an exponent or a suffix, or a date as YYYY-MM-DD.",
+					  text);
 	else if (!parse_iso(text, epoch))
 		return reject(cause,
 					  "The epoch \"%.60s\" is neither Unix milliseconds nor an ISO 8601 date or time, such as 2020-01-31 or 2020-01-31T12:00:00Z.",
@@ -64,6 +69,16 @@ epoch_format(int64 epoch, char text[MAX_EPOCH_TEXT])
 		snprintf(text + length, MAX_EPOCH_TEXT - length,
 				 "T%02d:%02d:%02d.%03dZ", ms / 3600000, ms / 60000 % 60,
 				 ms / 1000 % 60, ms % 1000);
+}
+
+/* Such as 1,577,836,800,000 or 1577836800000L or 1.5e12, but not a date. */
+static bool
+is_decorated_number(const char *text)
+{
+	const char *rest = text + strspn(text, "0123456789,._ ");
+
+	return is_digit(*text) && strpbrk(text, "-/:") == NULL &&
+		   (rest - text > 10 || *rest == 'e');
 }
 
 static bool

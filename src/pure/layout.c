@@ -5,24 +5,11 @@
 #include "c.h"
 
 #include "pure/epoch.h"
-#include "pure/layout.h"
+#include "pure/layout_text.h"
 
-typedef enum Key
-{
-	KEY_EPOCH,
-	KEY_TICK,
-	KEY_TIME,
-	KEY_SHARD,
-	KEY_SEQUENCE,
-	KEY_DATACENTER,
-	KEY_ORDER,
-	KEY_COUNT
-} Key;
-
-static const char *const key_names[KEY_COUNT] = {"epoch",	 "tick",
-												 "time",	 "shard",
-												 "sequence", "datacenter",
-												 "order"};
+const char *const key_names[KEY_COUNT] = {"epoch",	"tick",		"time",
+										  "shard",	"sequence", "datacenter",
+										  "worker", "order"};
 
 /* Stored ids and schemas depend on these: an entry can never change. */
 const Preset layout_presets[] =
@@ -37,23 +24,28 @@ const Preset layout_presets[] =
 	 {"js53", {INT64CONST(1735689600000), 1, 41, 5, 7, 0, false, 0}},
 	 {NULL, {0}}};
 
-static bool set_preset(const char *name, Layout *layout, Cause *cause);
-static bool set_key(const char *name, const char *value, bool *seen,
+static char *cut_item(char *text);
+static bool set_item(char *item, Typed *typed, Layout *layout, Cause *cause);
+static bool set_key(const char *name, const char *value, Typed *typed,
 					Layout *layout, Cause *cause);
 static bool set_tick(const char *value, Layout *layout, Cause *cause);
 static bool set_width(const char *name, const char *value, int min, int max,
 					  uint8 *width, Cause *cause);
+static bool split_shard(const Typed *typed, Layout *layout, Cause *cause);
 static bool check_whole(const Layout *layout, Cause *cause);
 static bool same_word(const char *typed, const char *word);
 static char *trim(char *text);
 
+/*
+ * If the text is refused, the cause says why.  If it is accepted, the cause is
+ * empty, or says why its author may have meant another layout.
+ */
 bool
 layout_parse(const char *text, Layout *layout, Cause *cause)
 {
 	char copy[MAX_LAYOUT_TEXT + 1] = "";
 	size_t length = strnlen(text, sizeof(copy));
-	bool seen[KEY_COUNT] = {0};
-	int items = 0;
+	Typed typed = {0};
 
 	if (length > MAX_LAYOUT_TEXT)
 		return reject(cause, "A layout has at most %d bytes.",
@@ -65,40 +57,30 @@ layout_parse(const char *text, Layout *layout, Cause *cause)
 			return reject(cause,
 						  "Byte %zu is not ASCII; it may be a typographic dash, quote or space.",
 						  i + 1);
+		if (text[i] != '\0' && strchr("'\"`()[]{}", text[i]) != NULL)
+			return reject(cause,
+						  "Byte %zu is %c, but a layout has no quotes or brackets.",
+						  i + 1, text[i]);
 		copy[i] = (char) pg_ascii_tolower(text[i]);
 	}
 
 	*layout = layout_presets[0].layout;
 	for (char *item = copy, *next; item != NULL; item = next)
 	{
-		char *value;
-
-		if ((next = strchr(item, ',')) != NULL)
-			*next++ = '\0';
-		if ((value = strchr(item, '=')) != NULL)
-			*value++ = '\0';
-		item = trim(item);
-
-		if (value == NULL && *item == '\0')
-			continue;
-		if (value == NULL && items > 0)
-			return reject(cause,
-						  "\"%.60s\" is not of the form key=value, and only the first item can be a preset.",
-						  item);
-		if (value ? !set_key(item, trim(value), seen, layout, cause)
-				  : !set_preset(item, layout, cause))
+		next = cut_item(item);
+		if (!set_item(trim(item), &typed, layout, cause))
 			return false;
-		items++;
 	}
-	if (items == 0)
+	if (typed.items == 0)
 		return reject(cause, "The layout is empty.");
+	if (!split_shard(&typed, layout, cause) || !check_whole(layout, cause))
+		return false;
 
-	if (seen[KEY_SHARD] && !seen[KEY_DATACENTER])
-		layout->datacenter_bits = 0;
 	/* Without a shard both orders give the same ids, so make them equal. */
 	if (layout->shard_bits == 0)
 		layout->sequence_first = false;
-	return check_whole(layout, cause);
+	note_doubts(&typed, layout, cause);
+	return true;
 }
 
 /* A preset's name, or else every key. */
@@ -124,22 +106,55 @@ layout_format(const Layout *layout, char text[MAX_LAYOUT_TEXT])
 			 layout->sequence_first ? "sequence_first" : "shard_first");
 }
 
-static bool
-set_preset(const char *name, Layout *layout, Cause *cause)
+/*
+ * End the first item, and return the rest or NULL.  No item starts with a
+ * digit, so a comma between digits is left for the value's error to show.
+ */
+static char *
+cut_item(char *text)
 {
-	for (const Preset *preset = layout_presets; preset->name; preset++)
-		if (same_word(name, preset->name))
+	for (char *p = text; (p = strchr(p, ',')) != NULL; p++)
+		if (p == text || !is_digit(p[-1]) || !is_digit(p[1]))
 		{
-			*layout = preset->layout;
-			return true;
+			*p = '\0';
+			return p + 1;
 		}
-	return reject(cause,
-				  "There is no preset \"%.60s\". The presets are standard, twitter, discord, instagram, sonyflake, sonyflake_v2, mastodon, pgedge and js53.",
-				  name);
+	return NULL;
 }
 
 static bool
-set_key(const char *name, const char *value, bool *seen, Layout *layout,
+set_item(char *item, Typed *typed, Layout *layout, Cause *cause)
+{
+	char *equals = strchr(item, '=');
+	const Preset *preset;
+
+	if (*item == '\0')
+		return true;
+	typed->items++;
+	if (equals != NULL)
+	{
+		*equals = '\0';
+		return set_key(trim(item), trim(equals + 1), typed, layout, cause);
+	}
+
+	preset = find_preset(item);
+	if (preset == NULL || typed->items > 1)
+		return refuse_bare_item(item, typed->items == 1, cause);
+	*layout = preset->layout;
+	return true;
+}
+
+const Preset *
+find_preset(const char *name)
+{
+	for (const Preset *preset = layout_presets; preset->name; preset++)
+		if (same_word(name, preset->name))
+			return preset;
+	return NULL;
+}
+
+static bool
+set_key(const char *name, const char *value, Typed *typed, Layout *layout,
 		Cause *cause)
 {
 	int key = 0;
@@ -147,19 +162,23 @@ set_key(const char *name, const char *value, bool *seen, Layout *layout,
 	while (key < KEY_COUNT && !same_word(name, key_names[key]))
 		key++;
 	if (key == KEY_COUNT)
-		return reject(cause,
-					  "There is no key \"%.60s\". The keys are epoch, tick, time, shard, sequence, datacenter and order, with commas between items.",
-					  name);
-	if (seen[key])
+		return refuse_key(name, value, cause);
+	if (typed->place[key])
 		return reject(cause, "The key \"%s\" is given twice.", key_names[key]);
+	if (*value == '=' || *value == '>')
+		return reject(cause,
+					  "The key \"%s\" takes a plain \"=\", not \"=%c\".",
+					  key_names[key], *value);
 	if (strchr(value, '=') != NULL)
 		return reject(cause, "A comma is missing in \"%.60s\".", value);
-	seen[key] = true;
+	typed->place[key] = typed->items;
 	name = key_names[key];
 
 	switch (key)
 	{
 		case KEY_EPOCH:
+			if (value[strspn(value, "0123456789")] == '\0')
+				typed->epoch_digits = strlen(value);
 			return epoch_parse(value, &layout->epoch, cause);
 		case KEY_TICK:
 			return set_tick(value, layout, cause);
@@ -174,6 +193,9 @@ set_key(const char *name, const char *value, bool *seen, Layout *layout,
 		case KEY_DATACENTER:
 			return set_width(name, value, 0, MAX_SHARD_BITS,
 							 &layout->datacenter_bits, cause);
+		case KEY_WORKER:
+			return set_width(name, value, 0, MAX_SHARD_BITS,
+							 &typed->worker_bits, cause);
 		default:
 			layout->sequence_first = same_word(value, "sequence_first");
 			if (layout->sequence_first || same_word(value, "shard_first"))
@@ -211,6 +233,33 @@ set_width(const char *name, const char *value, int min, int max, uint8 *width,
 					  "The width of %s must be a number of bits from %d to %d, not \"%.60s\".",
 					  name, min, max, value);
 	*width = (uint8) bits;
+	return true;
+}
+
+/* The shard is the datacenter and then the worker, so any two give the third. */
+static bool
+split_shard(const Typed *typed, Layout *layout, Cause *cause)
+{
+	bool has_shard = typed->place[KEY_SHARD] > 0;
+	bool has_worker = typed->place[KEY_WORKER] > 0;
+	int sum;
+
+	if (!typed->place[KEY_DATACENTER] && has_shard && has_worker)
+		layout->datacenter_bits =
+			Max(layout->shard_bits - typed->worker_bits, 0);
+	else if (!typed->place[KEY_DATACENTER] && (has_shard || has_worker))
+		layout->datacenter_bits = 0;
+	if (!has_worker)
+		return true;
+
+	sum = layout->datacenter_bits + typed->worker_bits;
+	if (has_shard ? sum != layout->shard_bits : sum > MAX_SHARD_BITS)
+		return reject(cause,
+					  "The datacenter (%d bits) and the worker (%d) make up the shard, which has %s%d.",
+					  layout->datacenter_bits, typed->worker_bits,
+					  has_shard ? "" : "at most ",
+					  has_shard ? layout->shard_bits : MAX_SHARD_BITS);
+	layout->shard_bits = (uint8) sum;
 	return true;
 }
 

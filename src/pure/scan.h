@@ -8,7 +8,7 @@
 /* Why a parser refused its text, as a sentence for errdetail. */
 typedef struct Cause
 {
-	char text[256];
+	char text[512];
 } Cause;
 
 /* Fill in the cause, and yield false for the parser to return. */

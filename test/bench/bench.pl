@@ -217,15 +217,42 @@ sub decode
 		contest(\&ns_a_row, map { $_ => $_ } 'id >> 22', 'snowflake_timestamp(id)', 'snowflake_shard(id)'), 'id >> 22');
 }
 
+# A view's column against a stored one with an index, planning included.
+sub time_queries
+{
+	my $fill = "SELECT snowflake_compose(at, 7, 0), at FROM generate_series(1, 1e6) n, LATERAL (SELECT timestamptz '2026-01-01' + n * interval '1 s') s (at)";
+	psql(join '', map {
+		my $parts = $_ eq 'parted' ? "PARTITION BY RANGE (id); SELECT snowflake_create_partitions('$_', '1 day', '2026-01-01', '2026-01-14')" : '';
+		"CREATE TABLE $_ (id bigint PRIMARY KEY DEFAULT $ours, created_at timestamptz) $parts; INSERT INTO $_ $fill;
+		 CREATE INDEX ON $_ (created_at); VACUUM ANALYZE $_;
+		 CREATE VIEW ${_}_view AS SELECT id, snowflake_timestamp(id) AS created_at FROM $_;
+		 CREATE VIEW ${_}_stored AS TABLE $_;"
+	} qw(whole parted));
+
+	my @rows;
+	for my $table (qw(whole parted))
+	{
+		for my $query ('* FROM %s ORDER BY created_at DESC LIMIT 20',
+			"* FROM %s WHERE created_at < '2026-01-06' ORDER BY created_at DESC LIMIT 20", 'max(created_at) FROM %s')
+		{
+			my (undef, $results) = contest(sub { 1000 / pgbench(shift, '-t500') },
+				map { $_ => sprintf "SELECT $query", "${table}_$_" } qw(view stored));
+			push @rows, [ sprintf($query, $table), (map { spread('%.3f', @{ $results->{$_} }) } qw(view stored)), ratios($results, 'view', 'stored') ];
+		}
+	}
+	psql('DROP TABLE whole, parted CASCADE');
+	return table('Order and extremes on a million rows', [ '', "ms by the id's time", 'ms by an indexed column', 'ratio' ], @rows);
+}
+
 sub planning
 {
-	return "\n### Instructions to plan a query that does not use the extension\n\n" . output_of('test/bench/planning');
+	return "\n### Instructions to plan a query\n\n" . output_of('test/bench/planning');
 }
 
 STDOUT->autoflush;
 my $report = "## PostgreSQL $version\n\nEach figure is a median, with the quartiles, of $rounds rounds (twice that for pgbench, half for loads, 3 flat out).\n";
 print $report;
-for my $name (split ' ', $ENV{PARTS} // 'bulk sessions flat_out transactions latency loading decode planning')
+for my $name (split ' ', $ENV{PARTS} // 'bulk sessions flat_out transactions latency loading decode time_queries planning')
 {
 	my $part = main->can($name) or die "There is no part $name\n";
 	print my $tables = join '', $part->();

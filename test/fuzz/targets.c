@@ -39,10 +39,13 @@ fuzz_layout(const char *text, size_t size)
 	if (refused(layout_parse(text, &layout, &cause)))
 		return;
 	CHECK(layout.time_bits + layout_time_shift(&layout) <= 63);
+	CHECK(layout.datacenter_bits <= layout.shard_bits &&
+		  layout.shard_bits <= MAX_SHARD_BITS);
+	CHECK(strlen(cause.text) < sizeof(cause.text) - 1);
 	CHECK(layout.epoch >= 0 && layout.epoch % layout.tick == 0);
 	CHECK(layout_time(&layout, layout_last_id(&layout)) >= layout.epoch);
 	layout_format(&layout, canonical);
-	CHECK(layout_parse(canonical, &again, &cause));
+	CHECK(layout_parse(canonical, &again, &cause) && *cause.text == '\0');
 	CHECK(memcmp(&layout, &again, sizeof(Layout)) == 0);
 }
 

@@ -33,8 +33,7 @@ uses_the_key('timed_feed WHERE created_at');
 gives(q{SELECT count(*), min(snowflake_shard(id, 'instagram')), max(snowflake_shard(id, 'instagram')),
 		max(snowflake_timestamp(id, 'instagram')) - min(snowflake_timestamp(id, 'instagram')) < '1 hour'
 	FROM photos}, '2|1341|1341|t', "Instagram's ids and ours decode alike");
-like($printed->{'Coming from pgEdge'}, qr/^0\|1\n/, "the shard tells pgEdge's field order");
-gives(q{SELECT snowflake_shard(id, 'pgedge, order=sequence_first') FROM invoices ORDER BY id},
-	"1\n7", "our ids follow pgEdge's");
+like($printed->{'Coming from pgEdge'}, qr/\A1\n.*\n1\n\z/s, "both of pgEdge's field orders give its node");
+gives(q{SELECT snowflake_shard(id, 'pgedge') FROM invoices ORDER BY id}, "1\n7", "our ids follow pgEdge's");
 
 done_testing();

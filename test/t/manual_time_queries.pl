@@ -6,7 +6,12 @@ use PostgreSQL::Test::Utils;
 use Snowflake::Docs qw(open_page quotes);
 use Test::More;
 
-my (undef, $printed) = open_page('time-queries');
+my ($node, $printed) = open_page('time-queries');
 quotes(($printed->{'Time queries'} =~ /(Index Cond.*)/)[0], 'the plan is as shown');
+
+$node->sql('INSERT INTO posts SELECT FROM generate_series(1, 10000); ANALYZE', 'time-queries');
+my $plans = $node->sql(join('', map { "EXPLAIN $_" } slurp_file('docs/time-queries.md') =~ /^(SELECT .* FROM timed_posts.*)/mg),
+	'time-queries');
+is(scalar(() = $plans =~ /Scan Backward using posts_pkey/g), 3, 'order and extremes use the primary key');
 
 done_testing();

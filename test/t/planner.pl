@@ -22,6 +22,12 @@ like($node->sql($explain), $rewritten, "a session's first query is rewritten");
 like($node->sql("SET snowflake.enable_time_rewrite = off; $explain"),
 	qr/Filter: \(away\.snowflake_timestamp/, 'unless the setting was turned off before the library loaded');
 
+$node->sql("CREATE TABLE small (id bigint DEFAULT away.snowflake_nextval('js53'))");
+like($node->error_of("DELETE FROM small WHERE $_"), qr/22023: .*without a layout/, "a session's first query is checked: $_")
+  for 'away.snowflake_shard(id) = 1', "id < away.snowflake_min_id('2026-01-01')";
+like($node->error_of('CREATE INDEX ON small (away.snowflake_timestamp(id))'), qr/WARNING: .*without a layout/,
+	'and so is its first index');
+
 for my $first ($other, 'snowflake')
 {
 	my (undef, $plan, $notices) = $node->psql('postgres', "LOAD '$first'; LOAD '$other'; $explain");

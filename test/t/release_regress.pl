@@ -21,10 +21,15 @@ run_log([ $ENV{PG_REGRESS}, '--use-existing', '--dbname=old', '--bindir=', "--ou
 		'--host=' . $node->host, '--port=' . $node->port, @names ]);
 chdir $ENV{TESTDIR} or die "chdir: $!";
 
+# Lines that a later version may change, and why.
+my $reworded = join '|', (
+	'The keys are epoch',    # there is one more
+);
+
 for my $name (@names)
 {
 	my ($diff, $trouble) = run_command([ 'diff', "$released/expected/$name.out", "$released/results/$name.out" ]);
-	my @lost = $diff =~ /^< (.*)/mg;
+	my @lost = grep { $_ !~ $reworded } $diff =~ /^< (.*)/mg;
 
 	# PostgreSQL 19 names its InitPlans differently.
 	@lost = grep { !/subquery/ } @lost unless $has_library;

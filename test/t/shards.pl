@@ -50,6 +50,7 @@ $east->configure('snowflake.datacenter_id' => 3);
 is($east->sql('SELECT shard, datacenter, worker FROM snowflake_decode(snowflake_nextval())'),
 	'103|3|7', 'datacenter and worker');
 is($east->sql('SELECT snowflake_shard(snowflake_nextval(shard => 100))'), 100, 'a logical shard in it');
+is($east->sql('SELECT snowflake_shard(snowflake_nextval(shard => 103))'), 103, 'its own shard, named');
 like($east->error_of('SELECT snowflake_nextval(shard => 5)'), qr/55000: shard 5 belongs to datacenter 0/, 'and one outside');
 like($east->error_of("SELECT snowflake_nextval('instagram')"), qr/55000: .*no datacenter bits/, 'a layout without a split');
 like($east->error_of('SET snowflake.shard_id = 32; SELECT snowflake_nextval()'), qr/22003: worker 32/, 'a worker too wide');

@@ -16,13 +16,10 @@ my $faults = $ENV{FAULTS} // 36;
 srand($ENV{SEED} // 1);
 
 my $dir = PostgreSQL::Test::Utils::tempdir;
-my ($includes) = run_command([ $ENV{PG_CONFIG}, '--includedir' ]);
-my ($libraries) = run_command([ $ENV{PG_CONFIG}, '--libdir' ]);
 my @cc = qw(gcc -O2 -Wall -Werror -D_GNU_SOURCE);
 system_or_bail(@cc, qw(-shared -fPIC test/torture/clock.c -ldl -o), "$dir/clock.so");
 system_or_bail(@cc, qw(test/torture/checker.c -o), "$dir/checker");
-system_or_bail(@cc, "-I$includes", "-L$libraries", "-Wl,-rpath,$libraries",
-	qw(test/torture/writer.c -lpq -o), "$dir/writer");
+system_or_bail(@cc, qw(-I/usr/include/postgresql test/torture/writer.c -lpq -o), "$dir/writer");
 
 my @databases = qw(one two);
 my $blank = Snowflake::Node->create('blank', init => { allows_streaming => 1 },

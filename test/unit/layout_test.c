@@ -27,6 +27,51 @@ test_layout_text(void)
 				*p = (char) pg_ascii_toupper(*p);
 		CHECK(layout_parse(text, &parsed, &cause));
 		CHECK(memcmp(&layout, &parsed, sizeof(Layout)) == 0);
+		CHECK(*cause.text == '\0');
+	}
+}
+
+/*
+ * Fields listed from high to low, with the shard in any of its spellings, give
+ * that layout or a doubt.  There is a doubt only for the documented reasons.
+ */
+void
+test_layout_typed(void)
+{
+	for (int i = 0; i < ROUNDS; i++)
+	{
+		Layout meant = random_layout();
+		int bits = meant.time_bits + layout_time_shift(&meant);
+		int widths[] = {meant.shard_bits, meant.datacenter_bits,
+						layout_worker_bits(&meant)};
+		const char *const keys[] = {"shard", "datacenter", "worker"};
+		int omitted = (int) random_between(0, 3);
+		char shard[100] = "";
+		char sequence[20];
+		char text[MAX_LAYOUT_TEXT];
+		Layout parsed;
+		Cause cause;
+
+		meant.epoch = random_between(10000000, 20000000000) * 1000;
+		for (int key = 0; key < 3; key++)
+			if (key != omitted)
+				sprintf(shard + strlen(shard), "%s=%d,", keys[key],
+						widths[key]);
+		sprintf(sequence, "sequence=%d,", meant.sequence_bits);
+		sprintf(text, "epoch=%lld, tick=%dms, time=%d, %s %s",
+				(long long) meant.epoch, meant.tick, meant.time_bits,
+				meant.sequence_first ? sequence : shard,
+				meant.sequence_first ? shard : sequence);
+
+		CHECK(layout_parse(text, &parsed, &cause));
+		CHECK((strstr(cause.text, "order=") != NULL) == meant.sequence_first);
+		CHECK((strstr(cause.text, "add up") != NULL) ==
+			  (bits != 63 && bits != 53));
+		CHECK((strstr(cause.text, "digits") != NULL) ==
+			  (meant.epoch < 1000000000000 || meant.epoch >= 10000000000000));
+		CHECK(strlen(cause.text) < sizeof(cause.text) - 1);
+		meant.sequence_first = false;
+		CHECK(memcmp(&meant, &parsed, sizeof(Layout)) == 0);
 	}
 }
 

@@ -13,6 +13,7 @@ static const struct
 	const char *name;
 	void (*run)(void);
 } tests[] = {{"layout_text", test_layout_text},
+			 {"layout_typed", test_layout_typed},
 			 {"layout_fields", test_layout_fields},
 			 {"layout_bounds", test_layout_bounds},
 			 {"epoch_calendar", test_epoch_calendar},

@@ -16,6 +16,7 @@ extern int64 random_between(int64 low, int64 high);
 extern Layout random_layout(void);
 
 extern void test_layout_text(void);
+extern void test_layout_typed(void);
 extern void test_layout_fields(void);
 extern void test_layout_bounds(void);
 extern void test_epoch_calendar(void);

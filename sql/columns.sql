@@ -1,0 +1,103 @@
+\i test/prelude.sql
+CREATE SCHEMA columns;
+SET search_path = columns, public;
+CREATE VIEW found AS SELECT s.* FROM snowflake_columns s JOIN pg_class c ON c.oid = tbl
+	WHERE relnamespace = 'columns'::regnamespace ORDER BY relname, col;
+
+-- Each way to write a default.  The columns whose names begin with "no" have no layout.
+CREATE FUNCTION app_layout() RETURNS snowflake_layout IMMUTABLE LANGUAGE sql AS $$SELECT 'js53'::snowflake_layout$$;
+CREATE FUNCTION chosen(n int DEFAULT 1) RETURNS text IMMUTABLE LANGUAGE plpgsql
+	AS $$BEGIN RAISE NOTICE 'chosen'; RETURN (ARRAY['discord'])[1 / n]; END$$;
+CREATE FUNCTION columns.snowflake_next_id(text, text) RETURNS bigint RETURN 1;
+CREATE DOMAIN plain AS bigint CHECK (VALUE > 0);
+CREATE DOMAIN filled AS bigint DEFAULT snowflake_nextval('sonyflake', 3);
+CREATE DOMAIN refilled AS filled;
+CREATE DOMAIN some_layout AS snowflake_layout NOT NULL;
+CREATE TABLE defaults (
+	left_out bigint DEFAULT snowflake_nextval(),
+	positional bigint DEFAULT snowflake_nextval('twitter', 5),
+	named bigint DEFAULT snowflake_nextval(shard => 2 + 3, layout => 'twitter'),
+	only_shard bigint DEFAULT snowflake_nextval(shard => 0),
+	varying_shard bigint DEFAULT snowflake_nextval('instagram', pg_backend_pid()),
+	next_id_0 bigint DEFAULT snowflake_next_id(),
+	next_id_1 bigint DEFAULT snowflake_next_id('js53'),
+	next_id_2 bigint DEFAULT snowflake_next_id('js53', 1),
+	from_text bigint DEFAULT snowflake_nextval('js' || 53::text),
+	by_sql bigint DEFAULT snowflake_nextval(app_layout()),
+	by_plpgsql bigint DEFAULT snowflake_nextval(chosen()),
+	by_domain bigint DEFAULT snowflake_nextval('js53'::some_layout),
+	as_id snowflake_id DEFAULT snowflake_nextval('js53'),
+	as_numeric numeric(20) DEFAULT snowflake_nextval('js53'),
+	as_text text DEFAULT snowflake_nextval('js53')::text,
+	as_domain plain DEFAULT snowflake_nextval('js53'),
+	domain_default filled,
+	domain_inherited refilled,
+	domain_overridden filled DEFAULT snowflake_nextval('js53'),
+	no_domain_default filled DEFAULT NULL,
+	no_default bigint,
+	no_serial bigserial,
+	no_arithmetic bigint DEFAULT snowflake_nextval() / 2,
+	no_null bigint DEFAULT snowflake_nextval(NULL),
+	no_setting bigint DEFAULT snowflake_nextval(current_setting('app.layout')),
+	no_error bigint DEFAULT snowflake_nextval(chosen(0)),
+	no_namesake bigint DEFAULT snowflake_next_id('js53'::text, 'x'::text),
+	no_dropped bigint DEFAULT snowflake_nextval());
+ALTER TABLE defaults DROP no_dropped;
+TABLE found;
+SELECT * FROM snowflake_columns('defaults', 'named');
+SELECT * FROM snowflake_columns('defaults', 'missing') UNION ALL SELECT * FROM snowflake_columns(0, 'id');
+DROP TABLE defaults;
+
+-- Partitions and children, and foreign keys: chains, cycles, composite keys and disagreement.
+CREATE TABLE parted (id bigint PRIMARY KEY DEFAULT snowflake_nextval('js53', 1)) PARTITION BY HASH (id);
+CREATE TABLE parted_attached (gone int, id bigint NOT NULL);
+ALTER TABLE parted_attached DROP gone;
+ALTER TABLE parted ATTACH PARTITION parted_attached FOR VALUES WITH (MODULUS 1, REMAINDER 0);
+CREATE TABLE pair (tenant bigint, id bigint UNIQUE DEFAULT snowflake_nextval('twitter'), UNIQUE (tenant, id));
+CREATE TABLE pair_child (id bigint, tenant bigint);
+ALTER TABLE pair_child INHERIT pair;
+CREATE TABLE refers (
+	direct bigint UNIQUE DEFAULT 0 REFERENCES parted,
+	chained bigint REFERENCES refers (direct),
+	own bigint DEFAULT snowflake_nextval('discord') REFERENCES parted,
+	composite bigint, no_tenant bigint, FOREIGN KEY (composite, no_tenant) REFERENCES pair (id, tenant),
+	no_agreement bigint REFERENCES parted REFERENCES pair (id),
+	no_cycle bigint UNIQUE REFERENCES refers (no_cycle),
+	cycle_a bigint UNIQUE REFERENCES refers (cycle_b),
+	cycle_b bigint UNIQUE REFERENCES refers (cycle_a) REFERENCES parted);
+CREATE TABLE refers_parted (ref bigint REFERENCES parted) PARTITION BY LIST (ref);
+CREATE TABLE refers_partition PARTITION OF refers_parted DEFAULT;
+TABLE found;
+DROP TABLE parted, pair, pair_child, refers, refers_parted;
+
+-- A default's functions run as the table's owner, whoever asks, and change nothing.
+CREATE ROLE regress_columns_owner;
+CREATE ROLE regress_columns_monitor IN ROLE pg_monitor;
+CREATE FUNCTION by_role() RETURNS text IMMUTABLE LANGUAGE plpgsql AS $$
+BEGIN
+	PERFORM set_config('application_name', 'changed', false);
+	RETURN CASE current_user WHEN 'regress_columns_owner' THEN 'js53' ELSE 'twitter' END;
+END $$;
+REVOKE ALL ON FUNCTION by_role FROM PUBLIC;
+GRANT EXECUTE ON FUNCTION by_role TO regress_columns_owner;
+CREATE TABLE owned (id bigint DEFAULT snowflake_nextval(by_role()), other bigint DEFAULT snowflake_nextval(app_layout()));
+ALTER TABLE owned OWNER TO regress_columns_owner;
+TABLE found;
+SELECT current_user = session_user AS same_user, current_setting('application_name') <> 'changed' AS same_settings,
+	current_setting('search_path');
+SET ROLE regress_columns_monitor;
+SET search_path = '';
+SELECT * FROM public.snowflake_columns WHERE tbl::text = 'columns.owned' ORDER BY col;
+RESET ROLE;
+SET search_path = columns, public;
+
+-- A cancellation is not taken for "no layout".
+CREATE OR REPLACE FUNCTION by_role() RETURNS text IMMUTABLE LANGUAGE plpgsql AS $$BEGIN RAISE query_canceled; END$$;
+\set VERBOSITY sqlstate
+TABLE found;
+-- And a look-up of one column computes no other.
+SELECT layout FROM snowflake_columns WHERE tbl = 'owned'::regclass AND col = 'other';
+
+SET client_min_messages = warning;
+DROP SCHEMA columns CASCADE;
+DROP ROLE regress_columns_owner, regress_columns_monitor;

@@ -1,0 +1,34 @@
+/*
+ * columns.c
+ *		The function behind the view snowflake_columns.
+ */
+#include "postgres.h"
+
+#include "utils/builtins.h"
+
+#include "common/column_layout.h"
+#include "common/result_row.h"
+
+PG_FUNCTION_INFO_V1(snowflake_columns);
+
+/* One row if the column has a layout, and otherwise none. */
+Datum
+snowflake_columns(PG_FUNCTION_ARGS)
+{
+	ColumnLayout found;
+
+	InitMaterializedSRF(fcinfo, MAT_SRF_USE_EXPECTED_DESC);
+	if (column_layout(PG_GETARG_OID(0), NameStr(*PG_GETARG_NAME(1)), NULL,
+					  &found))
+	{
+		Datum values[] = {PointerGetDatum(&found.layout),
+						  Int32GetDatum(found.shard),
+						  CStringGetTextDatum(found.by_foreign_key
+												  ? "foreign key"
+												  : "default")};
+		bool nulls[] = {false, !found.has_shard, false};
+
+		result_add_row(fcinfo, values, nulls);
+	}
+	return (Datum) 0;
+}

@@ -1,0 +1,120 @@
+/*
+ * table_expressions.c
+ *		The expressions in a table's own definition, and the keys of its
+ *indexes.
+ *
+ * The caller has locked the table.  We look at no other, not even its
+ * partitions, so the cost does not depend on how many there are.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "access/relation.h"
+#include "catalog/pg_index.h"
+#include "catalog/pg_partitioned_table.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/builtins.h"
+#include "utils/rel.h"
+#include "utils/syscache.h"
+
+#include "planner/table_expressions.h"
+
+static List *add_stored(List *expressions, int cache, Oid key,
+						AttrNumber field);
+static bool calls(Node *node, void *function);
+
+/* As they were parsed.  Their Vars have number 1. */
+List *
+table_expressions(Relation table, int with)
+{
+	TupleDesc columns = RelationGetDescr(table);
+	TupleConstr *rules = columns->constr;
+	List *expressions = NIL;
+	ListCell *cell;
+
+	foreach (cell, RelationGetIndexList(table))
+	{
+		expressions = add_stored(expressions, INDEXRELID, lfirst_oid(cell),
+								 Anum_pg_index_indexprs);
+		expressions = add_stored(expressions, INDEXRELID, lfirst_oid(cell),
+								 Anum_pg_index_indpred);
+	}
+	if (table->rd_rel->relkind == RELKIND_PARTITIONED_TABLE)
+		expressions =
+			add_stored(expressions, PARTRELID, RelationGetRelid(table),
+					   Anum_pg_partitioned_table_partexprs);
+
+	for (int i = 0; rules && (with & WITH_CHECKS) && i < rules->num_check; i++)
+		expressions =
+			lappend(expressions, stringToNode(rules->check[i].ccbin));
+	for (int i = 0; rules && (with & WITH_GENERATED) && i < rules->num_defval;
+		 i++)
+		if (TupleDescAttr(columns, rules->defval[i].adnum - 1)->attgenerated)
+			expressions =
+				lappend(expressions, stringToNode(rules->defval[i].adbin));
+	return expressions;
+}
+
+bool
+table_calls(Oid table, int with, Oid function)
+{
+	Relation relation = relation_open(table, NoLock);
+	List *expressions = table_expressions(relation, with);
+
+	relation_close(relation, NoLock);
+	return calls((Node *) expressions, &function);
+}
+
+/* The column may be at any place in the key. */
+bool
+table_has_index_on(Oid table, AttrNumber column)
+{
+	Relation relation = relation_open(table, NoLock);
+	bool found = false;
+	ListCell *cell;
+
+	foreach (cell, RelationGetIndexList(relation))
+	{
+		HeapTuple row =
+			SearchSysCache1(INDEXRELID, ObjectIdGetDatum(lfirst_oid(cell)));
+		Form_pg_index index;
+
+		if (row == NULL)
+			continue;
+		index = (Form_pg_index) GETSTRUCT(row);
+		for (int i = 0; i < index->indnkeyatts; i++)
+			found |= index->indkey.values[i] == column;
+		ReleaseSysCache(row);
+	}
+	relation_close(relation, NoLock);
+	return found;
+}
+
+/* An index may have been dropped concurrently. */
+static List *
+add_stored(List *expressions, int cache, Oid key, AttrNumber field)
+{
+	HeapTuple row = SearchSysCache1(cache, ObjectIdGetDatum(key));
+	Datum tree;
+	bool is_null;
+
+	if (row == NULL)
+		return expressions;
+	tree = SysCacheGetAttr(cache, row, field, &is_null);
+	if (!is_null)
+		expressions =
+			lappend(expressions, stringToNode(TextDatumGetCString(tree)));
+	ReleaseSysCache(row);
+	return expressions;
+}
+
+static bool
+calls(Node *node, void *function)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, FuncExpr) &&
+		((FuncExpr *) node)->funcid == *(Oid *) function)
+		return true;
+	return expression_tree_walker(node, calls, function);
+}
