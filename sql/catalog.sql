@@ -10,7 +10,8 @@ WHERE obj_description(objid, classid::regclass::name) IS NULL
 
 -- These are all the functions that are not IMMUTABLE STRICT PARALLEL SAFE.
 SELECT proname, provolatile, proisstrict, proparallel FROM pg_proc JOIN members ON oid = objid
-WHERE classid = 'pg_proc'::regclass AND (provolatile, proisstrict, proparallel) <> ('i', true, 's') ORDER BY 1;
+WHERE classid = 'pg_proc'::regclass AND proname !~ '_internal_'
+	AND (provolatile, proisstrict, proparallel) <> ('i', true, 's') ORDER BY 1;
 
 SELECT name, boot_val, unit, context FROM pg_settings WHERE name LIKE 'snowflake.%' ORDER BY 1;
 

@@ -26,9 +26,47 @@ INSERT INTO guests DEFAULT VALUES RETURNING id;
 CREATE TABLE always (id bigint GENERATED ALWAYS AS IDENTITY);
 SELECT snowflake_convert('always', 'id', 'js53');
 
+-- A column that has a layout keeps it, and its shard, however the default is written.
+CREATE FUNCTION app_layout() RETURNS snowflake_layout IMMUTABLE RETURN 'twitter'::snowflake_layout;
+CREATE TABLE kept (
+	bare bigint UNIQUE DEFAULT snowflake_nextval(),
+	sharded bigint UNIQUE DEFAULT snowflake_nextval(app_layout(), shard => 5),
+	varying bigint DEFAULT snowflake_nextval(current_setting('app.layout')),
+	referring bigint REFERENCES kept (sharded),
+	late int REFERENCES kept (bare));
+SELECT pg_temp.try('array_agg(s) FROM snowflake_convert(''kept'', ' || arguments || ') s') FROM unnest(ARRAY[
+	$$'bare', 'twitter'$$, $$'sharded', 'twitter'$$, $$'sharded'$$, $$'varying'$$, $$'referring'$$, $$'bare'$$]) arguments;
+DROP TABLE kept;
+
+-- Warnings, in a dry run too.
+CREATE TABLE auth_users (id serial PRIMARY KEY);
+INSERT INTO auth_users DEFAULT VALUES;
+CREATE TABLE reports (reportable_id int, reportable_type text, "lastUserId" int, user_ids int[], order_id int, paid int);
+CREATE TABLE log_entries (object_id int, content_type_id int, auth_user_id bigint);
+CREATE FUNCTION ban(p_user_id int) RETURNS void RETURN NULL::void;
+CREATE FUNCTION lookup(int) RETURNS boolean LANGUAGE sql AS 'SELECT true FROM auth_users WHERE id = $1';
+CREATE FUNCTION newest(days int) RETURNS SETOF auth_users LANGUAGE sql AS 'TABLE auth_users';
+SELECT count(*) FROM snowflake_convert('auth_users', 'id', dry_run => true);
+CREATE TABLE imported AS SELECT snowflake_min_id(unnest('{2026-03-01, 2026-06-01}'::timestamptz[]), 'epoch=2026-01-01') AS id;
+SELECT count(*) FROM snowflake_convert('imported', 'id', dry_run => true);
+DROP FUNCTION ban, lookup, newest;
+DROP TABLE auth_users, reports, log_entries, imported;
+
+-- A dry run accepts ids that are ahead of the clock, if the generator is too.
+CREATE TABLE ahead AS SELECT snowflake_nextvals(128 * 900, 'js53') AS id;
+SET client_min_messages = error;
+SELECT count(*) FROM snowflake_convert('ahead', 'id', 'js53', dry_run => true);
+RESET client_min_messages;
+DROP TABLE ahead;
+
 -- Every obstacle is named at once.
 CREATE TABLE busy (id serial PRIMARY KEY, twice bigint GENERATED ALWAYS AS (id * 2) STORED);
 CREATE VIEW over_busy AS SELECT id FROM busy;
+CREATE FUNCTION all_busy() RETURNS SETOF over_busy LANGUAGE sql AS 'TABLE over_busy';
+CREATE FUNCTION of_int(int) RETURNS int RETURN 1;
+CREATE VIEW calls_int AS SELECT of_int(id) FROM over_busy;
+CREATE MATERIALIZED VIEW counted AS SELECT id, twice FROM busy;
+CREATE STATISTICS both_columns ON id, twice FROM counted;
 CREATE POLICY positive ON busy USING (id > 0);
 CREATE DOMAIN small AS int;
 CREATE TABLE by_busy (busy_id int REFERENCES busy, other small REFERENCES busy, whole busy) PARTITION BY HASH (busy_id);
@@ -49,7 +87,7 @@ CREATE TABLE hidden AS TABLE full_up;
 ALTER TABLE hidden ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
 SELECT pg_temp.try('snowflake_convert(' || arguments || ')') FROM unnest(ARRAY[
 	$$'parent', 'id'$$, $$'parent', 'id', dry_run => true$$, $$'child', 'id'$$, $$'parent', 'name'$$,
-	$$'parent', 'ID'$$, $$'parent', NULL$$, $$'over_busy', 'id'$$, $$'busy', 'twice'$$, $$'always', 'id'$$,
+	$$'parent', 'ID'$$, $$'parent', NULL$$, $$'over_busy', 'id'$$, $$'busy', 'twice'$$, $$'always', 'id', 'standard'$$,
 	$$'watched', 'id'$$, $$'not_mine', 'id'$$, $$'full_up', 'id'$$, $$'full_up', 'id', dry_run => true$$,
 	$$'hidden', 'id'$$]) arguments;
 TABLE columns;

@@ -82,6 +82,11 @@ INSERT INTO cases SELECT true, unnest(ARRAY[
 	$$DELETE FROM t WHERE EXISTS (SELECT FROM snowflake_decode(t.id) WHERE created_at < now())$$,
 	$$DELETE FROM t WHERE (SELECT snowflake_timestamp(t.id)) < now()$$,
 	$$DELETE FROM t WHERE (SELECT (SELECT snowflake_timestamp(t.id) FROM plain)) < now()$$,
+	$$DELETE FROM t WHERE snowflake_timestamp((SELECT t.id)) < now()$$,
+	$$DELETE FROM t WHERE (id, n) < (snowflake_min_id(now()), 0)$$,
+	$$DELETE FROM t USING (VALUES (1, snowflake_min_id(now())), (2, 0)) v (k, low) WHERE n = k AND id < low$$,
+	$$DELETE FROM plain USING (SELECT made(id) AS at FROM t LIMIT 5) s WHERE s.at < now()$$,
+	$$DELETE FROM plain USING (TABLE timed LIMIT 5) s RETURNING s$$,
 	$$DELETE FROM plain WHERE snowflake_timestamp((SELECT max(id) FROM t)) < now()$$]);
 INSERT INTO cases SELECT true, format('DELETE FROM plain WHERE n IN (%s)', unnest(ARRAY[
 	$$SELECT n FROM t WHERE snowflake_timestamp(id) < now()$$,
@@ -102,6 +107,10 @@ INSERT INTO cases SELECT true, format('DELETE FROM plain WHERE n IN (%s)', unnes
 	$$SELECT 1 FROM t FULL JOIN plain USING (id) WHERE snowflake_timestamp(id) < now()$$,
 	$$SELECT 1 FROM (SELECT id FROM (t JOIN plain USING (id)) j LIMIT 5) s WHERE snowflake_timestamp(id) < now()$$,
 	$$SELECT 1 FROM std LEFT JOIN timed ON true WHERE at IS NULL$$,
+	$$SELECT 1 FROM t, snowflake_decode(id) d, LATERAL (SELECT WHERE d.created_at < now() LIMIT 1) l$$,
+	$$SELECT 1 FROM united, LATERAL (SELECT WHERE at < now() LIMIT 1) l$$,
+	$$SELECT 1 FROM ((TABLE timed LIMIT 5) UNION ALL (SELECT id, n, now() FROM std LIMIT 5)) u WHERE at < now()$$,
+	$$SELECT 1 FROM (SELECT * FROM (TABLE timed LIMIT 5) a LIMIT 4) b WHERE at < now()$$,
 	$$SELECT 1 FROM old_ids()$$]));
 INSERT INTO cases SELECT false, unnest(ARRAY[
 	$$DELETE FROM std WHERE snowflake_timestamp(id) < now() AND id < snowflake_min_id(now())$$,
@@ -124,11 +133,28 @@ INSERT INTO cases SELECT false, unnest(ARRAY[
 	$$DELETE FROM std WHERE (SELECT snowflake_timestamp(std.id) FROM t) < now()$$,
 	$$DELETE FROM plain USING (TABLE std EXCEPT TABLE t) s WHERE snowflake_timestamp(s.id) < now()$$,
 	$$DELETE FROM plain WHERE n = (SELECT n FROM (TABLE timed LIMIT 1) s)$$,
+	$$WITH batch AS (TABLE timed LIMIT 5) DELETE FROM t USING batch WHERE batch.id = t.id$$,
+	$$DELETE FROM t WHERE id IN (SELECT id FROM barrier WHERE n = 1)$$,
+	$$UPDATE plain SET n = d.shard FROM tw, snowflake_decode(tw.id) d$$,
+	$$UPDATE plain SET n = 1 FROM united WHERE united.id = plain.id$$,
+	$$DELETE FROM std USING (SELECT 1 AS k, id FROM std UNION ALL SELECT 2, id FROM t) u WHERE k = 1 AND snowflake_timestamp(u.id) < now()$$,
 	$$DELETE FROM plain USING united WHERE united.id = plain.id$$,
 	$$WITH t AS MATERIALIZED (TABLE std) DELETE FROM plain USING t WHERE snowflake_timestamp(t.id) < now()$$]);
 \set ECHO all
 SELECT wrong, count(*) FROM cases GROUP BY 1 ORDER BY 1;
 SELECT * FROM cases WHERE refused(statement) IS DISTINCT FROM wrong;
+
+-- A CTE that is reached by a billion paths is followed once.
+SELECT refused('WITH c0 AS (SELECT id FROM t)' || string_agg(format(', c%s AS (TABLE c%2$s UNION TABLE c%2$s)', n, n - 1), '')
+	|| 'DELETE FROM plain USING c30 WHERE snowflake_timestamp(c30.id) < now()') FROM generate_series(1, 30) n;
+
+-- A layout that cannot be evaluated is no reason for silence.
+CREATE FUNCTION name_of() RETURNS text IMMUTABLE LANGUAGE sql AS $$SELECT 'js53'$$;
+CREATE FUNCTION app_layout() RETURNS text IMMUTABLE LANGUAGE sql AS $$SELECT name_of()$$;
+CREATE TABLE indirect (id bigint DEFAULT snowflake_nextval(app_layout()));
+SELECT refused('DELETE FROM indirect WHERE snowflake_timestamp(id) < now()');
+DROP FUNCTION name_of;
+DELETE FROM indirect WHERE snowflake_timestamp(id) < now();
 
 -- Statements that only add or read rows get a warning, once.
 INSERT INTO plain SELECT id, snowflake_shard(id) + snowflake_shard(id) FROM t LIMIT 0;
@@ -155,6 +181,7 @@ CREATE INDEX ON t (snowflake_shard(id));
 CREATE TABLE keyed (id bigint DEFAULT snowflake_nextval('js53')) PARTITION BY LIST (snowflake_shard(id));
 CREATE INDEX ON std (snowflake_timestamp(id));
 ALTER TABLE std ALTER id SET DEFAULT snowflake_nextval('discord');
+ALTER TABLE tw ADD CHECK (snowflake_timestamp(id) < '2100-01-01');
 CREATE TABLE fine (id bigint DEFAULT snowflake_nextval('js53'),
 	at timestamptz GENERATED ALWAYS AS (snowflake_timestamp(id, 'js53')) STORED);
 INSERT INTO stored DEFAULT VALUES;

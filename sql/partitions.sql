@@ -40,7 +40,7 @@ SELECT * FROM periods('UTC', '1 year', '2094-01-01', '2095-01-01');
 -- An empty table takes new ids at once, and partitions belong to its owner.
 CREATE TABLE live (id bigint PRIMARY KEY DEFAULT snowflake_nextval('js53')) PARTITION BY RANGE (id);
 RESET ROLE;
-SELECT count(*) FROM snowflake_create_partitions('live', '1 day', now(), now() + '2 days', 'js53');
+SELECT count(*) FROM snowflake_create_partitions('live', '1 day', now(), now() + '2 days');
 SELECT DISTINCT relowner::regrole FROM pg_partition_tree('live') JOIN pg_class ON oid = relid;
 SET ROLE regress_partition_owner;
 INSERT INTO live DEFAULT VALUES RETURNING tableoid <> 'live'::regclass AS routed;
@@ -69,11 +69,44 @@ SELECT pg_temp.try('snowflake_create_partitions(' || arguments || ')') FROM unne
 	$$'t', '1 day', NULL, '2026-01-01'$$,
 	$$'t', '1 year', '2020-01-01', '2026-01-01'$$,
 	$$'t', '1 year', '2094-01-01', '2096-01-01'$$,
-	$$'live', '1 day', '2026-01-01', '2026-01-02'$$,
+	$$'live', '1 day', '2026-01-01', '2026-01-02', 'standard'$$,
 	$$'rest', '1 day', '2026-01-01', '2026-01-02'$$,
 	$$'narrow', '1 day', '2026-01-01', '2026-01-02'$$,
 	$$'hashed', '1 day', '2026-01-01', '2026-01-02'$$]) arguments;
 SELECT relid FROM pg_partition_tree('t') ORDER BY relid::text;
+
+-- The layout is the key's, however its default is written.
+CREATE FUNCTION app_layout() RETURNS snowflake_layout IMMUTABLE RETURN 'epoch=2020-01-01'::snowflake_layout;
+CREATE TABLE named (id bigint DEFAULT snowflake_nextval(layout => 'twitter')) PARTITION BY RANGE (id);
+CREATE TABLE by_function (id bigint DEFAULT snowflake_nextval(app_layout())) PARTITION BY RANGE (id);
+SELECT count(*) FROM unnest('{named, by_function}'::regclass[]) p, snowflake_create_partitions(p, '1 day', now(), now() + '1 day');
+INSERT INTO named DEFAULT VALUES;
+INSERT INTO by_function DEFAULT VALUES;
+
+-- Covered periods are skipped, and the one in which the old ids end is made shorter.
+CREATE TABLE aged (id bigint PRIMARY KEY DEFAULT snowflake_nextval('js53')) PARTITION BY RANGE (id);
+CREATE TABLE aged_old PARTITION OF aged FOR VALUES FROM (MINVALUE) TO (snowflake_min_id('2025-03-02 12:00', 'js53'));
+CREATE TABLE aged_rest PARTITION OF aged DEFAULT;
+CREATE TABLE aged_last PARTITION OF aged FOR VALUES FROM (snowflake_min_id('2025-06-01', 'js53')) TO (MAXVALUE);
+SELECT snowflake_create_partitions('aged', '1 month', '2025-04-01', '2025-05-01');
+SELECT snowflake_create_partitions('aged', '1 day', '2025-03-01', '2025-03-05');
+SELECT snowflake_create_partitions('aged', '1 day', '2025-04-29', '2025-05-02');
+INSERT INTO aged VALUES (1), (snowflake_min_id('2025-03-02 12:00', 'js53')) RETURNING tableoid::regclass;
+
+-- Dropping takes whole partitions only, and never one that may hold untimed ids.
+SELECT snowflake_drop_partitions('aged', '2025-03-04 23:59:59.999', dry_run => true);
+SELECT snowflake_drop_partitions('aged', '2025-03-05', dry_run => true);
+CREATE TABLE needs (id bigint REFERENCES aged);
+INSERT INTO needs SELECT max(id) FROM aged;
+SELECT left(pg_temp.try('snowflake_drop_partitions(' || arguments || ')'), 5) FROM unnest(ARRAY[
+	$$'aged', 'infinity'$$, $$'aged', now(), 'standard'$$, $$'aged', NULL$$, $$'hashed', now()$$]) arguments;
+TRUNCATE needs;
+SELECT snowflake_drop_partitions('aged', '-infinity');
+SELECT snowflake_drop_partitions('aged', 'infinity');
+SELECT relid FROM pg_partition_tree('aged') ORDER BY relid::text;
+CREATE TABLE young (id bigint) PARTITION BY RANGE (id);
+SELECT count(*) FROM snowflake_create_partitions('young', '1 hour', '2025-01-01', '2025-01-02 01:00');
+SELECT snowflake_drop_partitions('young', now());
 
 RESET ROLE;
 SET client_min_messages = warning;

@@ -6,7 +6,7 @@
  * not run with the rights of a superuser who only looks at the catalogs, and a
  * monitoring role may not be allowed to run them at all.  So they run as the
  * owner, under the restrictions of ANALYZE and with a search path that the
- * caller cannot choose, in a subtransaction that is always rolled back.
+ * caller cannot choose, in a subtransaction that contains any error.
  */
 #include "postgres.h"
 
@@ -23,15 +23,18 @@
 #include "utils/syscache.h"
 
 #include "common/fold_as_owner.h"
+#include "common/warn_once.h"
 
-static void become_owner(Oid table, Oid schema);
+static Const *evaluate_as_owner(Node *expression, Oid table, Oid schema);
+static char *schema_name(Oid schema);
 static void set_option(const char *name, const char *value);
 static Const *evaluate_if_immutable(Node *expression);
 static bool may_pass(int sqlstate);
 
 /*
  * Returns NULL if the expression is not immutable, or raises an error.  Its
- * functions find unqualified names in pg_catalog and in the given schema.
+ * functions find unqualified names in pg_catalog, the given schema and the
+ * table's.
  */
 Const *
 fold_as_owner(Node *expression, Oid table, Oid schema)
@@ -52,52 +55,75 @@ fold_as_owner(Node *expression, Oid table, Oid schema)
 	MemoryContextSwitchTo(context);
 	PG_TRY();
 	{
-		become_owner(table, schema);
-		value = evaluate_if_immutable(expression);
+		value = evaluate_as_owner(expression, table, schema);
+		ReleaseCurrentSubTransaction();
 	}
 	PG_CATCH();
 	{
 		MemoryContextSwitchTo(context);
 		error = CopyErrorData();
 		FlushErrorState();
+		RollbackAndReleaseCurrentSubTransaction();
 	}
 	PG_END_TRY();
-
-	/* This also restores the user and the settings. */
-	RollbackAndReleaseCurrentSubTransaction();
 	MemoryContextSwitchTo(context);
 	CurrentResourceOwner = resources;
 
 	if (error != NULL && may_pass(error->sqlerrcode))
 		ReThrowError(error);
+	if (error != NULL)
+		warn_once(ERRCODE_WARNING,
+				  psprintf("could not tell the snowflake layout of a column of \"%s\"",
+						   get_rel_name(table)),
+				  psprintf("Evaluating its default failed with SQLSTATE %s.",
+						   unpack_sql_state(error->sqlerrcode)),
+				  "Let the table's owner execute the default's functions, and qualify the names in them. Until then a forgotten layout is not caught.");
 	return value;
 }
 
-static void
-become_owner(Oid table, Oid schema)
+/* After an error, the rollback restores the user and the settings. */
+static Const *
+evaluate_as_owner(Node *expression, Oid table, Oid schema)
 {
-	HeapTuple row = SearchSysCache1(RELOID, ObjectIdGetDatum(table));
-	const char *name = get_namespace_name(schema);
+	HeapTuple row = SearchSysCacheCopy1(RELOID, ObjectIdGetDatum(table));
+	Form_pg_class relation;
+	int settings;
 	Oid caller;
 	int restrictions;
+	Const *value;
 
-	if (row == NULL || name == NULL)
-		elog(ERROR, "relation %u was concurrently dropped", table);
+	if (row == NULL)
+		return NULL;
+	relation = (Form_pg_class) GETSTRUCT(row);
 	GetUserIdAndSecContext(&caller, &restrictions);
-	SetUserIdAndSecContext(((Form_pg_class) GETSTRUCT(row))->relowner,
+	SetUserIdAndSecContext(relation->relowner,
 						   restrictions | SECURITY_RESTRICTED_OPERATION);
-	ReleaseSysCache(row);
-
+	settings = NewGUCNestLevel();
 	set_option("search_path",
-			   psprintf("pg_catalog, %s, pg_temp", quote_identifier(name)));
+			   psprintf("pg_catalog, %s, %s, pg_temp", schema_name(schema),
+						schema_name(relation->relnamespace)));
 	set_option("client_min_messages", "error");
+
+	value = evaluate_if_immutable(expression);
+
+	AtEOXact_GUC(false, settings);
+	SetUserIdAndSecContext(caller, restrictions);
+	return value;
+}
+
+/* As a number, if it has just been dropped. */
+static char *
+schema_name(Oid schema)
+{
+	return DatumGetCString(DirectFunctionCall1(regnamespaceout,
+											   ObjectIdGetDatum(schema)));
 }
 
 static void
 set_option(const char *name, const char *value)
 {
-	set_config_option(name, value, PGC_USERSET, PGC_S_SESSION,
-					  GUC_ACTION_LOCAL, true, 0, false);
+	set_config_option(name, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE,
+					  true, 0, false);
 }
 
 /* Folding alone would stop at a domain that has a constraint. */

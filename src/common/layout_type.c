@@ -22,6 +22,7 @@ PG_FUNCTION_INFO_V1(snowflake_layout_send);
 PG_FUNCTION_INFO_V1(snowflake_layout_eq);
 PG_FUNCTION_INFO_V1(snowflake_layout_ne);
 PG_FUNCTION_INFO_V1(snowflake_layout_info);
+PG_FUNCTION_INFO_V1(snowflake_internal_presets);
 
 static Layout *layout_from_text(const char *text);
 static bool arguments_equal(FunctionCallInfo fcinfo);
@@ -89,6 +90,18 @@ snowflake_layout_info(PG_FUNCTION_ARGS)
 	bool nulls[lengthof(values)] = {0};
 
 	return result_row(fcinfo, values, nulls);
+}
+
+Datum
+snowflake_internal_presets(PG_FUNCTION_ARGS)
+{
+	FuncCallContext *call =
+		SRF_IS_FIRSTCALL() ? SRF_FIRSTCALL_INIT() : SRF_PERCALL_SETUP();
+	const Preset *preset = &layout_presets[call->call_cntr];
+
+	if (preset->name == NULL)
+		SRF_RETURN_DONE(call);
+	SRF_RETURN_NEXT(call, PointerGetDatum(&preset->layout));
 }
 
 char *

@@ -36,9 +36,11 @@ typedef struct Walk
 	List *found; /* of Forgotten */
 } Walk;
 
+static void walk_level(Walk *walk);
 static bool walk_node(Node *node, void *context);
 static void walk_var(Walk *walk, const Var *var);
 static bool check_decoder(Walk *walk, Node *node, int wanted);
+static void check_comparison(Walk *walk, Node *left, Node *right);
 static void check_bound(Walk *walk, Node *bound, Node *id);
 static void check_id(Walk *walk, Node *id, const char *function, int reads,
 					 bool is_argument);
@@ -53,8 +55,7 @@ forgotten_layouts(Scope *scope, Node *expression)
 	Walk walk = {scope};
 
 	if (IsA(expression, Query))
-		query_tree_walker((Query *) expression, walk_node, &walk,
-						  QTW_IGNORE_RC_SUBQUERIES | QTW_IGNORE_JOINALIASES);
+		walk_level(&walk);
 	else
 		walk_node(expression, &walk);
 	return walk.found;
@@ -81,12 +82,44 @@ forgotten_layout_check(PlannerInfo *root, Node *expression)
 	}
 }
 
+/*
+ * Only what the statement uses counts.  So the outputs of a subquery in FROM
+ * are left for the level above, which is planning its FROM list just then.
+ */
+static void
+walk_level(Walk *walk)
+{
+	PlannerInfo *root = walk->scope->root;
+	PlannerInfo *outer = root->parent_root;
+	bool is_in_from = outer != NULL && outer->simple_rel_array != NULL &&
+					  outer->parse->setOperations == NULL;
+	Query rest = *root->parse;
+	ListCell *cell;
+
+	foreach (cell, rest.targetList)
+	{
+		TargetEntry *output = lfirst(cell);
+
+		/* Junk that nothing sorts by is a row mark, which the planner added. */
+		if (output->ressortgroupref != 0 || (!is_in_from && !output->resjunk))
+			walk_node((Node *) output->expr, walk);
+	}
+	rest.targetList = NIL;
+	query_tree_walker(&rest, walk_node, walk,
+					  QTW_IGNORE_RC_SUBQUERIES | QTW_IGNORE_JOINALIASES);
+
+	for (int i = 1; i < root->simple_rel_array_size; i++)
+		if (root->simple_rel_array[i] != NULL)
+			walk_node((Node *) root->simple_rel_array[i]->lateral_vars, walk);
+}
+
 /* A subquery is passed over: it is checked when it is planned. */
 static bool
 walk_node(Node *node, void *context)
 {
 	Walk *walk = context;
 	OpExpr *op = (OpExpr *) node;
+	RowCompareExpr *rows = (RowCompareExpr *) node;
 	FieldSelect *field = (FieldSelect *) node;
 
 	if (node == NULL || IsA(node, Query))
@@ -106,26 +139,28 @@ walk_node(Node *node, void *context)
 	if (IsA(node, FuncExpr))
 		return check_decoder(walk, node, READS_ALL);
 
+	for (int i = 0; IsA(node, RowCompareExpr) && i < list_length(rows->largs);
+		 i++)
+		check_comparison(walk, list_nth(rows->largs, i),
+						 list_nth(rows->rargs, i));
 	if (IsA(node, OpExpr) && op->opresulttype == BOOLOID &&
 		list_length(op->args) == 2)
-	{
-		check_bound(walk, linitial(op->args), lsecond(op->args));
-		check_bound(walk, lsecond(op->args), linitial(op->args));
-	}
+		check_comparison(walk, linitial(op->args), lsecond(op->args));
 	return expression_tree_walker(node, walk_node, walk);
 }
 
-/* Two kinds of Var stand for expressions that the query holds elsewhere. */
+/* Three kinds of Var stand for expressions that the query holds elsewhere. */
 static void
 walk_var(Walk *walk, const Var *var)
 {
+	Scope *scope = walk->scope;
 	RangeTblEntry *entry;
 	int column = var->varattno; /* 0: the whole row */
 	ListCell *cell;
 
 	if (var->varlevelsup != 0 || IS_SPECIAL_VARNO(var->varno) || column < 0)
 		return;
-	entry = rt_fetch(var->varno, walk->scope->query->rtable);
+	entry = rt_fetch(var->varno, scope->query->rtable);
 
 	/* A column of snowflake_decode() in FROM. */
 	foreach (cell, entry->functions)
@@ -140,18 +175,20 @@ walk_var(Walk *walk, const Var *var)
 		column -= function->funccolcount;
 	}
 
-	/* A column of a UNION ALL whose branches were merged into this level. */
-	if (entry->rtekind != RTE_SUBQUERY || !entry->inh)
+	if (entry->rtekind != RTE_SUBQUERY)
 		return;
-	foreach (cell, walk->scope->root->append_rel_list)
-	{
-		AppendRelInfo *branch = lfirst(cell);
 
-		if (branch->parent_relid == (Index) var->varno)
-			walk_node(column ? list_nth(branch->translated_vars, column - 1)
-							 : branch->translated_vars,
-					  walk);
-	}
+	/* A column of a UNION ALL whose branches were merged into this level. */
+	if (entry->inh)
+		walk_node((Node *) union_branch_values(scope->root, var), walk);
+
+	/* A column of any other subquery. */
+	walk->scope = scope_of_subquery(scope, var);
+	foreach (cell, walk->scope ? walk->scope->query->targetList : NIL)
+		if (column == lfirst_node(TargetEntry, cell)->resno ||
+			(column == 0 && !lfirst_node(TargetEntry, cell)->resjunk))
+			walk_node(lfirst(cell), walk);
+	walk->scope = scope;
 }
 
 /* The node is a call of any function.  Goes on to walk its arguments. */
@@ -165,6 +202,13 @@ check_decoder(Walk *walk, Node *node, int wanted)
 		check_id(walk, call_argument((FuncExpr *) node, 0), function, reads,
 				 true);
 	return expression_tree_walker(node, walk_node, walk);
+}
+
+static void
+check_comparison(Walk *walk, Node *left, Node *right)
+{
+	check_bound(walk, left, right);
+	check_bound(walk, right, left);
 }
 
 static void
@@ -188,9 +232,10 @@ static void
 check_id(Walk *walk, Node *id, const char *function, int reads,
 		 bool is_argument)
 {
+	List *sources = value_sources(walk->scope, id);
 	ListCell *cell;
 
-	foreach (cell, value_sources(walk->scope, id))
+	foreach (cell, sources)
 	{
 		Source *source = lfirst(cell);
 		const char *column;
@@ -215,8 +260,12 @@ check_id(Walk *walk, Node *id, const char *function, int reads,
 					 column, layout);
 		call->detail =
 			"A layout that is left out is \"standard\", which gives a wrong answer for these ids.";
-		call->hint = psprintf("Write %s(%s, '%s').", function,
-							  is_argument ? column : "...", layout);
+		call->hint =
+			psprintf("Write %s(%s, '%s')%s.", function,
+					 is_argument ? column : "...", layout,
+					 list_length(sources) > 1
+						 ? " where that table is read, unless all these ids have that layout"
+						 : "");
 		walk->found = lappend(walk->found, call);
 	}
 }

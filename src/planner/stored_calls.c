@@ -14,10 +14,12 @@
 #include "catalog/objectaccess.h"
 #include "catalog/pg_attrdef.h"
 #include "catalog/pg_class.h"
+#include "catalog/pg_constraint.h"
 #include "storage/lmgr.h"
 #include "utils/builtins.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
+#include "utils/syscache.h"
 
 #include "common/result_row.h"
 #include "common/warn_once.h"
@@ -30,12 +32,13 @@ PG_FUNCTION_INFO_V1(snowflake_internal_forgotten);
 
 static object_access_hook_type previous_hook;
 
-/* Tables and indexes, in the transaction's memory. */
+/* Tables, indexes and constraints, in the transaction's memory. */
 static List *changed;
 
 static void notice_object(ObjectAccessType access, Oid catalog, Oid object,
 						  int column, void *arg);
 static void end_transaction(XactEvent event, void *arg);
+static Oid table_of(Oid object);
 static List *forgotten_in_table(Oid table);
 
 void
@@ -75,7 +78,7 @@ notice_object(ObjectAccessType access, Oid catalog, Oid object, int column,
 
 	/* For a default, the object is its table. */
 	if (access == OAT_POST_CREATE &&
-		(catalog == AttrDefaultRelationId ||
+		(catalog == AttrDefaultRelationId || catalog == ConstraintRelationId ||
 		 (catalog == RelationRelationId && statement_uses_decoder())) &&
 		(changed == NIL || llast_oid(changed) != object))
 	{
@@ -100,11 +103,7 @@ end_transaction(XactEvent event, void *arg)
 	PushActiveSnapshot(GetTransactionSnapshot());
 	foreach (object, objects)
 	{
-		Oid indexed = IndexGetRelation(lfirst_oid(object), true);
-
-		foreach (cell,
-				 forgotten_in_table(OidIsValid(indexed) ? indexed
-														: lfirst_oid(object)))
+		foreach (cell, forgotten_in_table(table_of(lfirst_oid(object))))
 		{
 			Forgotten *call = lfirst(cell);
 
@@ -113,6 +112,16 @@ end_transaction(XactEvent event, void *arg)
 		}
 	}
 	PopActiveSnapshot();
+}
+
+static Oid
+table_of(Oid object)
+{
+	HeapTuple row = SearchSysCacheCopy1(CONSTROID, ObjectIdGetDatum(object));
+	Oid table = row ? ((Form_pg_constraint) GETSTRUCT(row))->conrelid
+					: IndexGetRelation(object, true);
+
+	return OidIsValid(table) ? table : object;
 }
 
 /* Passes over a table that is gone, or that someone else is altering. */

@@ -88,15 +88,24 @@ rewrite_join_tree(TimeRewrite *rewrite, Node *node)
 static void
 rewrite_list(TimeRewrite *rewrite, Node **conditions)
 {
-	Node *before = (Node *) make_ands_explicit((List *) *conditions);
-	Node *after = time_condition_rewrite(rewrite, before);
+	List *result = NIL;
+	ListCell *cell;
 
-	if (after == before)
-		return;
+	foreach (cell, (List *) *conditions)
+	{
+		Node *after = time_condition_rewrite(rewrite, lfirst(cell));
 
-	/* The check at the end of planning will no longer find these calls. */
-	forgotten_layout_check(rewrite->root, before);
-	*conditions = (Node *) make_ands_implicit((Expr *) after);
+		if (after == lfirst(cell))
+		{
+			result = lappend(result, after);
+			continue;
+		}
+		result = list_concat(result, make_ands_implicit((Expr *) after));
+
+		/* The check at the end of planning will no longer find these calls. */
+		forgotten_layout_check(rewrite->root, lfirst(cell));
+	}
+	*conditions = (Node *) result;
 }
 
 /* Marks those of the union's conditions that we can rewrite for this branch. */

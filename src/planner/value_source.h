@@ -14,6 +14,8 @@ typedef struct Scope
 	Query *query;
 	PlannerInfo *root; /* NULL if the query is not the planner's own copy */
 	struct Scope *outer;
+	List *params; /* PlannerParamItems: what a finished level takes from
+					 "outer" */
 } Scope;
 
 /* An expression that cannot be followed further, such as a table's column. */
@@ -24,6 +26,8 @@ typedef struct Source
 } Source;
 
 extern Scope *scope_of(PlannerInfo *root);
+extern Scope *scope_of_subquery(Scope *outer, const Var *var);
+extern List *union_branch_values(PlannerInfo *root, const Var *var);
 extern List *value_sources(Scope *scope, Node *value);
 
 #endif

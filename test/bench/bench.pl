@@ -240,8 +240,26 @@ sub time_queries
 			push @rows, [ sprintf($query, $table), (map { spread('%.3f', @{ $results->{$_} }) } qw(view stored)), ratios($results, 'view', 'stored') ];
 		}
 	}
-	psql('DROP TABLE whole, parted CASCADE');
+	psql('SET client_min_messages = error; DROP TABLE whole, parted CASCADE');
 	return table('Order and extremes on a million rows', [ '', "ms by the id's time", 'ms by an indexed column', 'ratio' ], @rows);
+}
+
+# A dry run is our share of a conversion, and the rest is the server's DDL.
+sub converting
+{
+	my @rows;
+	for my $count (100, 1000)
+	{
+		my $create = join '', 'BEGIN; SET client_min_messages = error; CREATE SCHEMA s; CREATE TABLE s.t (id serial PRIMARY KEY);',
+		  map { "CREATE TABLE s.r$_ (id serial PRIMARY KEY, t int REFERENCES s.t);" } 1 .. $count;
+		for my $call ("snowflake_convert('s.t', 'id'", "snowflake_convert_schema('s'")
+		{
+			my @ms = map { [ times_of($create . join('', map { timed("SELECT count(*) FROM $call, dry_run => $_)") } qw(true true false)) . 'ROLLBACK') ] } 1 .. 3;
+			push @rows, [ "$call)", $count, map { my $i = $_; spread('%.0f', map { $_->[$i] } @ms) } 1, 2 ];
+			psql('VACUUM');
+		}
+	}
+	return table('Converting, with empty tables', [ '', 'referring tables', 'ms for a dry run', 'ms in all' ], @rows);
 }
 
 sub planning
@@ -252,7 +270,7 @@ sub planning
 STDOUT->autoflush;
 my $report = "## PostgreSQL $version\n\nEach figure is a median, with the quartiles, of $rounds rounds (twice that for pgbench, half for loads, 3 flat out).\n";
 print $report;
-for my $name (split ' ', $ENV{PARTS} // 'bulk sessions flat_out transactions latency loading decode time_queries planning')
+for my $name (split ' ', $ENV{PARTS} // 'bulk sessions flat_out transactions latency loading decode time_queries converting planning')
 {
 	my $part = main->can($name) or die "There is no part $name\n";
 	print my $tables = join '', $part->();

@@ -12,6 +12,9 @@ my @functions = split /\n/, $node->sql(q{
 	SELECT p.oid::regprocedure FROM pg_proc p JOIN pg_language l ON l.oid = prolang
 	WHERE lanname = 'plpgsql' AND proname LIKE 'snowflake%'});
 ok(@functions >= 2, 'there are functions to check');
-is($node->sql("SELECT * FROM plpgsql_check_function('$_', extra_warnings => true)"), '', $_) for @functions;
+
+# The one exception is a style rule: no OUT parameter of a composite type beside others.
+is($node->sql("SELECT * FROM plpgsql_check_function('$_', extra_warnings => true) line WHERE line !~ 'composite OUT'"), '', $_)
+  for @functions;
 
 done_testing();

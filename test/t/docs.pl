@@ -13,7 +13,7 @@ for my $page (glob 'README.md docs/*.md')
 	run_page($node, $page) if $text =~ /^ *```sql$/m;
 
 	# SQL in a block of another kind would not be run.
-	my @blocks = $text =~ /^ *```(\w*\n.*?)^ *```$/msg;
+	my @blocks = $text =~ /^ *```([\w ]*\n.*?)^ *```$/msg;
 	my @missed = grep { /\A(?!sql\n)(text|pgsql|postgres\w*|SQL)?\n *(SELECT|CREATE|INSERT)\b/ } @blocks;
 	is("@missed", '', "$page marks its SQL as such") if @blocks;
 }

@@ -1,6 +1,7 @@
 package Snowflake::Docs;
 
-# Runs the examples of a Markdown page: its ```sql blocks, in order.
+# Runs the examples of a Markdown page: its ```sql blocks, in order.  A block
+# marked "```sql separately" needs more than a server, and has a test of its own.
 
 use strict;
 use warnings;
@@ -11,7 +12,7 @@ use PostgreSQL::Test::Utils;
 use Snowflake::Node;
 use Test::More;
 
-our @EXPORT_OK = qw(docs_server run_page open_page gives uses_the_key quotes);
+our @EXPORT_OK = qw(docs_server run_page open_page examples gives uses_the_key quotes);
 
 # The server, and the page that open_page() ran last.
 my ($server, $opened);
@@ -34,7 +35,7 @@ sub run_page
 
 	$text =~ /^ *```sql$/m or croak "$page has no SQL to run";
 
-	while ($text =~ /^\#+\ ([^\n]+) | ^\ *```(\w*)\n(.*?)^\ *```$/msgx)
+	while ($text =~ /^\#+\ ([^\n]+) | ^\ *```([\w\ ]*)\n(.*?)^\ *```$/msgx)
 	{
 		my ($heading, $language, $block) = ($1, $2, $3);
 		$script .= "\\echo '## " . ($heading =~ s/'/''/gr) . "'\n" if defined $heading;
@@ -57,6 +58,21 @@ sub open_page
 	local $Test::Builder::Level = $Test::Builder::Level + 1;
 	$server //= docs_server();
 	return ($server, run_page($server, "docs/$opened.md"));
+}
+
+# The code blocks of docs/NAME.md that lie under a heading, up to the next one.
+sub examples
+{
+	my ($name, $wanted) = @_;
+	my $text = slurp_file("$ENV{TESTDIR}/docs/$name.md");
+	my ($heading, @blocks);
+	while ($text =~ /^\#+\ ([^\n]+) | ^(\ *)```[\w\ ]*\n(.*?)^\ *```$/msgx)
+	{
+		my ($indent, $block) = ($2, $3);
+		$heading = $1 // $heading;
+		push @blocks, $block =~ s/^$indent//mgr if defined $block && $heading eq $wanted;
+	}
+	return @blocks ? @blocks : croak "docs/$name.md has no example under \"$wanted\"";
 }
 
 sub gives

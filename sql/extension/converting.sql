@@ -1,0 +1,75 @@
+-- Converting.  The parts are in convert_*.sql; see run_steps.sql for the path.
+
+CREATE FUNCTION snowflake_internal_convert(tbls regclass[], cols name[], layout snowflake_layout,
+	dry_run boolean, path text) RETURNS SETOF text
+	LANGUAGE plpgsql VOLATILE CALLED ON NULL INPUT PARALLEL UNSAFE
+	SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+	home text := (SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'snowflake');
+	keys pg_attribute[];		-- the columns to convert
+	new_keys pg_attribute[];	-- those of them that do not generate yet
+	narrow pg_attribute[];		-- the columns to widen
+	views regclass[];			-- the views to create again, in that order
+	label text;
+	obstacles text;
+	ways_out text;
+	steps text[];
+BEGIN
+	EXECUTE format('SELECT array_agg(key), array_agg(key) FILTER (WHERE NOT generates), min(layout::text)
+		FROM unnest($1, $2) given (tbl, col), %s.snowflake_internal_key(tbl, col, $3, $4)', home)
+		INTO keys, new_keys, layout USING tbls, cols, layout, dry_run;
+	IF keys IS NULL THEN
+		RETURN;
+	END IF;
+	new_keys := coalesce(new_keys, '{}');
+	EXECUTE format('SELECT %s.snowflake_internal_narrow($1)', home) INTO narrow USING keys;
+	EXECUTE format('SELECT %s.snowflake_internal_views($1)', home) INTO views USING narrow;
+
+	EXECUTE format($q$
+		SELECT string_agg(replace(fact, 'rule _RETURN on ', ''), E'\n' ORDER BY fact COLLATE "C"),
+			string_agg(DISTINCT way_out COLLATE "C", E'\n')
+		FROM (SELECT * FROM %1$s.snowflake_internal_obstacles(%1$s.snowflake_internal_family($1), $2, $3)
+			UNION SELECT * FROM %1$s.snowflake_internal_view_obstacles($3)
+			UNION SELECT * FROM %1$s.snowflake_internal_try_views($2, $3)) obstacle$q$, home)
+		INTO obstacles, ways_out USING new_keys, narrow, views;
+	IF obstacles IS NOT NULL THEN
+		label := CASE cardinality(tbls) WHEN 1 THEN format('column %s.%I', tbls[1], cols[1])
+			ELSE format('the keys of %s tables', cardinality(tbls)) END;
+		RAISE feature_not_supported USING MESSAGE = 'cannot convert ' || label, DETAIL = obstacles, HINT = ways_out;
+	END IF;
+
+	EXECUTE format('SELECT %s.snowflake_internal_check_ids($1, $2, $3)', home) USING new_keys, layout, dry_run;
+	EXECUTE format('SELECT %s.snowflake_internal_warn($1, $2)', home) USING new_keys, narrow;
+	EXECUTE format('SELECT %s.snowflake_internal_steps($1, $2, $3, $4)', home)
+		INTO steps USING new_keys, narrow, views, layout;
+
+	IF NOT dry_run THEN
+		EXECUTE format('SELECT %s.snowflake_internal_run($1, $2)', home) USING steps, path;
+	END IF;
+	RETURN QUERY SELECT unnest(steps);
+END
+$$;
+
+CREATE OR REPLACE FUNCTION snowflake_convert(tbl regclass, col name,
+	layout snowflake_layout DEFAULT NULL, dry_run boolean DEFAULT false) RETURNS SETOF text
+	LANGUAGE sql VOLATILE CALLED ON NULL INPUT PARALLEL UNSAFE
+BEGIN ATOMIC
+	SELECT snowflake_internal_convert(ARRAY[tbl], ARRAY[col], layout, dry_run,
+		pg_catalog.current_setting('search_path'));
+END;
+
+CREATE FUNCTION snowflake_convert_schema(schema regnamespace,
+	layout snowflake_layout DEFAULT 'standard', dry_run boolean DEFAULT false) RETURNS SETOF text
+	LANGUAGE sql VOLATILE CALLED ON NULL INPUT PARALLEL UNSAFE
+BEGIN ATOMIC
+	SELECT snowflake_internal_convert(tbls, cols, layout, dry_run, pg_catalog.current_setting('search_path'))
+	FROM snowflake_internal_serial_keys(schema, layout);
+END;
+
+COMMENT ON FUNCTION snowflake_internal_convert(regclass[], name[], snowflake_layout, boolean, text)
+	IS 'internal: check, list and run a conversion';
+COMMENT ON FUNCTION snowflake_convert(regclass, name, snowflake_layout, boolean)
+	IS 'move a column to snowflake ids, keeping those it has, and list the statements';
+COMMENT ON FUNCTION snowflake_convert_schema(regnamespace, snowflake_layout, boolean)
+	IS 'convert every serial or identity primary key of a schema, and list the statements';

@@ -1,0 +1,121 @@
+-- Creating partitions.  See run_steps.sql for the path.
+
+-- CREATE TABLE ... PARTITION OF would lock the parent against its readers, and
+-- hold up every insert while it waited for one.  Attaching does not.
+CREATE FUNCTION snowflake_internal_add_partition(parent regclass, suffix text, bounds text, path text)
+	RETURNS regclass
+	LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE
+	SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+	home text := (SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'snowflake');
+	p pg_class := (SELECT c FROM pg_class c WHERE oid = parent);
+	stem text := p.relname;
+	ending text;
+	created text;
+	attempt int := 1;
+BEGIN
+	-- A name is taken when an hour repeats, or when long names are cut alike.
+	LOOP
+		ending := '_' || concat_ws('_', suffix, nullif(attempt, 1));
+		WHILE octet_length(stem || ending) > 63 LOOP
+			stem := left(stem, -1);
+		END LOOP;
+		created := format('%s.%I', p.relnamespace::regnamespace, stem || ending);
+		EXIT WHEN to_regclass(created) IS NULL AND to_regtype(created) IS NULL;
+		attempt := attempt + 1;
+	END LOOP;
+
+	EXECUTE format('SELECT %s.snowflake_internal_run($1, $2)', home) USING ARRAY[
+		concat_ws(' ', 'CREATE TABLE', created, '(LIKE', parent,
+			'INCLUDING DEFAULTS INCLUDING CONSTRAINTS INCLUDING GENERATED INCLUDING STORAGE INCLUDING COMPRESSION)',
+			(SELECT 'USING ' || quote_ident(amname) FROM pg_am WHERE oid = p.relam),
+			(SELECT 'TABLESPACE ' || quote_ident(spcname) FROM pg_tablespace WHERE oid = p.reltablespace)),
+		format('ALTER TABLE %s ATTACH PARTITION %s %s', parent, created, bounds),
+		format('ALTER TABLE %s OWNER TO %s', created, p.relowner::regrole)], path;
+	RETURN created::regclass;
+END
+$$;
+
+CREATE FUNCTION snowflake_internal_create_partitions(parent regclass, step interval,
+	start timestamptz, stop timestamptz, layout snowflake_layout, path text) RETURNS SETOF regclass
+	LANGUAGE plpgsql VOLATILE CALLED ON NULL INPUT PARALLEL UNSAFE
+	SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+	home text := (SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'snowflake');
+	epoch timestamptz;
+	expires_at timestamptz;
+	outside boolean;
+	covered int8multirange;
+	old_ids_end bigint;
+	unit text;
+	since timestamptz;
+	until timestamptz;
+	suffix text;
+	low bigint;
+	high bigint;
+	bounds text;
+BEGIN
+	IF num_nulls(parent, step, start, stop) > 0 THEN
+		RAISE null_value_not_allowed USING MESSAGE = 'table, step, start and stop must not be null',
+			HINT = 'For the coming week, start at now() and stop at now() + ''7 days''.';
+	END IF;
+	EXECUTE format('SELECT layout, epoch, expires_at FROM %s.snowflake_internal_partition_key($1, $2)', home)
+		INTO layout, epoch, expires_at USING parent, layout;
+	EXECUTE format('SELECT bool_or(until <= $4 OR since >= $5) FROM %s.snowflake_internal_periods($1, $2, $3)', home)
+		INTO outside USING step, start, stop, epoch, expires_at;
+	IF outside THEN
+		RAISE numeric_value_out_of_range USING
+			MESSAGE = format('span from %s to %s is out of range for layout "%s"', start, stop, layout),
+			DETAIL = format('The layout runs from %s until %s.', epoch, expires_at),
+			HINT = 'Keep within those times, or pass the layout of the table''s ids.';
+	END IF;
+
+	-- Two schedulers take turns, and readers and writers carry on.
+	EXECUTE format('LOCK TABLE ONLY %s IN SHARE UPDATE EXCLUSIVE MODE', parent);
+	EXECUTE format('SELECT range_agg(int8range(low, high)), max(high) FILTER (WHERE low IS NULL)
+		FROM %s.snowflake_internal_partition_bounds($1)', home) INTO covered, old_ids_end USING parent;
+
+	-- A table that was attached from MINVALUE may end in mid-period.
+	FOR unit, since, until, suffix, low, high IN EXECUTE format('
+		SELECT *, %1$s.snowflake_min_id(since, $4) AS low,
+			CASE WHEN until < $5 THEN %1$s.snowflake_min_id(until, $4) END AS high
+		FROM %1$s.snowflake_internal_periods($1, $2, $3)', home) USING step, start, stop, layout, expires_at
+	LOOP
+		CONTINUE WHEN covered @> int8range(low, high);
+		bounds := format('FOR VALUES FROM (%L) TO (%s)', greatest(low, old_ids_end),
+			coalesce(quote_literal(high), 'MAXVALUE'));
+		BEGIN
+			RETURN QUERY EXECUTE format('SELECT %s.snowflake_internal_add_partition($1, $2, $3, $4)', home)
+				USING parent, suffix, bounds, path;
+		EXCEPTION
+			WHEN invalid_object_definition THEN
+				RAISE invalid_object_definition USING MESSAGE = SQLERRM,
+					DETAIL = format('The %s from %s to %s overlaps a partition with other bounds.',
+						unit, since, until),
+					HINT = 'Use the step, time zone and layout that made that partition, or start where it ends.';
+			WHEN check_violation THEN
+				RAISE check_violation USING
+					MESSAGE = format('default partition of %s already has rows for the %s from %s to %s',
+						parent, unit, since, until),
+					DETAIL = format('They belong in a partition %s.', bounds),
+					HINT = 'In one transaction: detach the default partition, repeat this call, move those rows into the table, and attach it again.';
+		END;
+	END LOOP;
+END
+$$;
+
+CREATE OR REPLACE FUNCTION snowflake_create_partitions(parent regclass, step interval,
+	start timestamptz, stop timestamptz, layout snowflake_layout DEFAULT NULL) RETURNS SETOF regclass
+	LANGUAGE sql VOLATILE CALLED ON NULL INPUT PARALLEL UNSAFE
+BEGIN ATOMIC
+	SELECT snowflake_internal_create_partitions(parent, step, start, stop, layout,
+		pg_catalog.current_setting('search_path'));
+END;
+
+COMMENT ON FUNCTION snowflake_internal_add_partition(regclass, text, text, text) IS 'internal: create and attach a partition';
+COMMENT ON FUNCTION snowflake_internal_create_partitions(regclass, interval, timestamptz, timestamptz, snowflake_layout, text)
+	IS 'internal: the work of snowflake_create_partitions';
+COMMENT ON FUNCTION snowflake_create_partitions(regclass, interval, timestamptz, timestamptz, snowflake_layout)
+	IS 'create the missing calendar partitions of a table that is partitioned by id';

@@ -1,0 +1,51 @@
+-- Dropping partitions.  See run_steps.sql for the path.
+
+CREATE FUNCTION snowflake_internal_drop_partitions(parent regclass, before timestamptz,
+	layout snowflake_layout, dry_run boolean, path text) RETURNS SETOF text
+	LANGUAGE plpgsql VOLATILE CALLED ON NULL INPUT PARALLEL UNSAFE
+	SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+	home text := (SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'snowflake');
+	first_timed bigint;
+	partition text;
+	kind "char";
+BEGIN
+	IF num_nulls(parent, before, dry_run) > 0 THEN
+		RAISE null_value_not_allowed USING MESSAGE = 'table, before and dry_run must not be null',
+			HINT = 'To keep 90 days, pass now() - interval ''90 days''.';
+	END IF;
+	EXECUTE format('SELECT layout, first_timed FROM %s.snowflake_internal_partition_key($1, $2)', home)
+		INTO layout, first_timed USING parent, layout;
+	IF NOT dry_run THEN
+		EXECUTE format('LOCK TABLE ONLY %s IN SHARE UPDATE EXCLUSIVE MODE', parent);
+	END IF;
+
+	-- Detaching first has the server check that no foreign key needs the rows.
+	FOR partition, kind IN EXECUTE format('
+		SELECT partition::text, relkind FROM %1$s.snowflake_internal_partition_bounds($1) JOIN pg_class ON oid = partition
+		WHERE low >= $2 AND high <= %1$s.snowflake_min_id($3, $4) ORDER BY low', home)
+		USING parent, first_timed, before, layout
+	LOOP
+		IF NOT dry_run THEN
+			EXECUTE format('SELECT %s.snowflake_internal_run($1, $2)', home) USING ARRAY[
+				format('ALTER TABLE %s DETACH PARTITION %s', parent, partition),
+				format('DROP %sTABLE %s', CASE kind WHEN 'f' THEN 'FOREIGN ' END, partition)], path;
+		END IF;
+		RETURN NEXT partition;
+	END LOOP;
+END
+$$;
+
+CREATE FUNCTION snowflake_drop_partitions(parent regclass, before timestamptz,
+	layout snowflake_layout DEFAULT NULL, dry_run boolean DEFAULT false) RETURNS SETOF text
+	LANGUAGE sql VOLATILE CALLED ON NULL INPUT PARALLEL UNSAFE
+BEGIN ATOMIC
+	SELECT snowflake_internal_drop_partitions(parent, before, layout, dry_run,
+		pg_catalog.current_setting('search_path'));
+END;
+
+COMMENT ON FUNCTION snowflake_internal_drop_partitions(regclass, timestamptz, snowflake_layout, boolean, text)
+	IS 'internal: the work of snowflake_drop_partitions';
+COMMENT ON FUNCTION snowflake_drop_partitions(regclass, timestamptz, snowflake_layout, boolean)
+	IS 'drop the partitions whose ids all lie before a time, and list them';

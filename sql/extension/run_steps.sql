@@ -1,0 +1,25 @@
+-- Running the DDL that other functions have written.
+--
+-- Those have a fixed search_path, so that no look-alike of a built-in function
+-- is called, and write every name with its schema.  But the DDL fires users'
+-- event triggers, which may rely on the caller's path.  So each public function
+-- hands that path down to here.
+--
+-- The extension can move, so PL/pgSQL looks up its schema ("home") and calls
+-- our other functions through EXECUTE, with arguments of the exact types.
+
+CREATE FUNCTION snowflake_internal_run(steps text[], path text) RETURNS void
+	LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE
+	SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+	step text;
+BEGIN
+	PERFORM set_config('search_path', concat_ws(', ', 'pg_catalog', nullif(path, '')), true);
+	FOREACH step IN ARRAY steps LOOP
+		EXECUTE step;
+	END LOOP;
+END
+$$;
+
+COMMENT ON FUNCTION snowflake_internal_run(text[], text) IS 'internal: run statements under a search path';
