@@ -38,7 +38,6 @@ SQL_FIRST = sql/extension/library_check.sql
 SQL_UNCHANGED = $(patsubst %,sql/extension/%.sql,layouts generating id_type marks monitoring)
 SQL_CHANGED := $(filter-out $(SQL_FIRST) $(SQL_UNCHANGED),$(call matching,sql/extension/*.sql))
 
-# installcheck needs a server that preloads snowflake.
 REGRESS := $(basename $(notdir $(call matching,expected/*.out)))
 REGRESS_PREP = prelude
 REGRESS_OPTS = --load-extension=snowflake --encoding=UTF8 --no-locale

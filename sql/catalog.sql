@@ -13,7 +13,10 @@ SELECT proname, provolatile, proisstrict, proparallel FROM pg_proc JOIN members 
 WHERE classid = 'pg_proc'::regclass AND proname !~ '_internal_'
 	AND (provolatile, proisstrict, proparallel) <> ('i', true, 's') ORDER BY 1;
 
-SELECT name, boot_val, unit, context FROM pg_settings WHERE name LIKE 'snowflake.%' ORDER BY 1;
+-- Those that need a restart do so only when the library is preloaded.
+LOAD 'snowflake';
+SELECT name, boot_val, unit, CASE WHEN name !~ 'source|network' THEN context END AS context
+FROM pg_settings WHERE name LIKE 'snowflake.%' ORDER BY 1;
 
 -- It works from any schema, whatever the search path.
 CREATE SCHEMA "Odd ""one""";

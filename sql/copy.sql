@@ -1,4 +1,6 @@
 \i test/prelude.sql
+-- A COPY that has to load the library first is not batched.
+LOAD 'snowflake';
 CREATE TABLE batched (id bigint DEFAULT snowflake_nextval(), n int);
 CREATE TABLE one_by_one (id bigint DEFAULT snowflake_nextval() + 0 * random()::int, n int);
 

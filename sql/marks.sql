@@ -1,6 +1,6 @@
 \i test/prelude.sql
 SELECT snowflake_nextval() AS id \gset
-SELECT last_value > extract(epoch FROM snowflake_timestamp(:id)) * 1000 AS covered FROM snowflake_mark;
+SELECT to_timestamp(last_value / 1e9) - snowflake_timestamp(:id) BETWEEN '1 ms' AND '3 s' AS covered FROM snowflake_mark;
 
 -- Advancing: the highest shard's last id, half a second from now.
 SELECT snowflake_max_id(clock_timestamp() + '0.5 s') AS target \gset
@@ -27,7 +27,7 @@ SELECT setval('snowflake_mark', 9223372036854775807);
 SELECT split_part(pg_temp.try('snowflake_nextval()'), E'\n', 1) AS error;
 SELECT setval('snowflake_mark', 0, false);
 SELECT snowflake_nextval() AS id \gset
-SELECT last_value > extract(epoch FROM snowflake_timestamp(:id)) * 1000 AS covered FROM snowflake_mark;
+SELECT to_timestamp(last_value / 1e9) - snowflake_timestamp(:id) BETWEEN '1 ms' AND '3 s' AS covered FROM snowflake_mark;
 
 -- A reset on a healthy server gives up nothing that was issued.
 SELECT snowflake_reset_mark() > snowflake_timestamp(:id) AS old_mark;

@@ -2,14 +2,11 @@
  * snowflake.c
  *		64-bit, time-ordered ids that are unique across clusters.
  *
- * Loaded on demand, the library only decodes.  Generating needs shared
- * memory, and so shared_preload_libraries.
+ * docs/design.md says how the parts fit together.
  */
 #include "postgres.h"
 
 #include "fmgr.h"
-#include "miscadmin.h"
-#include "utils/guc.h"
 
 #include "common/compat.h"
 #include "common/gate.h"
@@ -21,6 +18,9 @@
 #include "state/cursor_table.h"
 #include "state/database_mark.h"
 #include "state/mark_file.h"
+#include "state/mark_upkeep.h"
+#include "state/origin.h"
+#include "state/survey.h"
 #include "lease/lease.h"
 #include "generator/admission.h"
 #include "generator/generator.h"
@@ -38,16 +38,16 @@ void
 _PG_init(void)
 {
 	planner_hooks_init();
-	if (!process_shared_preload_libraries_in_progress)
-		return;
-
 	settings_init();
-	MarkGUCPrefixReserved("snowflake");
 	shmem_init(attach_all);
-	host_init();
-	lease_init();
+	mark_upkeep_init();
 	generator_init();
 	nextval_init();
+	if (settings.preloaded)
+	{
+		host_init();
+		lease_init();
+	}
 }
 
 static void
@@ -58,6 +58,8 @@ attach_all(void)
 	slot_attach();
 	mark_file_attach();
 	database_mark_attach();
+	origin_attach();
 	claim_attach();
+	survey_attach();
 	admission_attach();
 }

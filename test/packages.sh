@@ -3,7 +3,7 @@
 
 # What the tests need beyond a compiler and the server.
 # shellcheck disable=SC2034
-TEST_PACKAGES=(libipc-run-perl libfaketime strace spin pgbouncer openssl libpq-dev
+TEST_PACKAGES=(libipc-run-perl libfaketime strace spin pgbouncer openssl libpq-dev iproute2
 	etcd-server etcd-client zookeeper libcurl4-openssl-dev libzookeeper-mt-dev)
 
 # install_packages PACKAGE...

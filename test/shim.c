@@ -2,18 +2,16 @@
  * shim.c
  *		Preloaded into test servers, ahead of libfaketime.
  *
- * SHIM_HOSTNAME and SHIM_ADDRESSES (IPv4, with spaces between) stand in for
- * the host's name and addresses.  A library in the directory SHIM_LIBRARIES is
- * loaded in place of the installed one of that name.  While the file
- * SHIM_COARSE_CLOCK exists, the coarse clock stands at its modification time.
+ * SHIM_HOSTNAME stands in for the host's name.  A library in the directory
+ *SHIM_LIBRARIES is loaded in place of the installed one of that name.  While
+ *the file SHIM_COARSE_CLOCK exists, the coarse clock stands at its
+ *modification time.
  *
  * We also take select() and epoll_wait() away from libfaketime, which turns
  * itself off during them.  Signal handlers run then, and PostgreSQL 15 forks
  * its background workers from one: they would keep the real clock for good.
  */
-#include <arpa/inet.h>
 #include <dlfcn.h>
-#include <ifaddrs.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,8 +20,6 @@
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
-
-#define MAX_ADDRESSES 8
 
 int
 select(int count, fd_set *in, fd_set *out, fd_set *except,
@@ -79,31 +75,4 @@ gethostname(char *name, size_t size)
 
 	snprintf(name, size, "%s", faked ? faked : "localhost");
 	return 0;
-}
-
-int
-getifaddrs(struct ifaddrs **list)
-{
-	static struct ifaddrs entries[MAX_ADDRESSES];
-	static struct sockaddr_in addresses[MAX_ADDRESSES];
-	const char *faked = getenv("SHIM_ADDRESSES");
-	char text[256];
-	char *rest = text;
-
-	snprintf(text, sizeof(text), "%s", faked ? faked : "127.0.0.1");
-	for (int i = 0; rest != NULL && i < MAX_ADDRESSES; i++)
-	{
-		addresses[i].sin_family = AF_INET;
-		inet_pton(AF_INET, strsep(&rest, " "), &addresses[i].sin_addr);
-		entries[i].ifa_addr = (struct sockaddr *) &addresses[i];
-		*list = &entries[i];
-		list = &entries[i].ifa_next;
-	}
-	*list = NULL;
-	return 0;
-}
-
-void
-freeifaddrs(struct ifaddrs *list)
-{
 }

@@ -15,7 +15,8 @@ jobs:
     timeout-minutes: 20
     container:
       image: debian:12
-      options: --init --cap-add=SYS_PTRACE
+      # The tests trace system calls, and make network namespaces.
+      options: --init --cap-add=SYS_PTRACE --security-opt=seccomp=unconfined --security-opt=apparmor=unconfined
     strategy:
       fail-fast: false
       matrix:

@@ -9,6 +9,6 @@ CREATE FUNCTION snowflake_reset_mark() RETURNS timestamptz
 	AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE STRICT PARALLEL UNSAFE;
 REVOKE ALL ON FUNCTION snowflake_reset_mark() FROM PUBLIC;
 
-COMMENT ON SEQUENCE snowflake_mark IS 'Unix ms past every id committed in this database';
+COMMENT ON SEQUENCE snowflake_mark IS 'a Unix time in ns, past every id committed in this database';
 COMMENT ON FUNCTION snowflake_reset_mark()
 	IS 'accept the clock, and give up marks that are ahead of it';

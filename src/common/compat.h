@@ -25,6 +25,9 @@
 #define timestamp_saturating(time)                                            \
 	timestamp2timestamptz_safe(time, IGNORE_ERRORS)
 #define date_saturating(date) date2timestamptz_safe(date, IGNORE_ERRORS)
+#define buffer_state(header) pg_atomic_read_u64(&(header)->state)
+#define new_tranche(name) LWLockNewTrancheId(name)
+#define LWLockRegisterTranche(tranche, name) ((void) 0)
 #else
 #define relation_hook get_relation_info_hook
 #define RelationHook get_relation_info_hook_type
@@ -34,6 +37,8 @@
 #define timestamp_saturating(time)                                            \
 	timestamp2timestamptz_opt_overflow(time, &(int){0})
 #define date_saturating(date) date2timestamptz_opt_overflow(date, &(int){0})
+#define buffer_state(header) pg_atomic_read_u32(&(header)->state)
+#define new_tranche(name) LWLockNewTrancheId()
 #define PG_SIG_DFL SIG_DFL
 #define PG_SIG_IGN SIG_IGN
 #endif
@@ -57,15 +62,24 @@
 #if PG_VERSION_NUM >= 160000
 #include "varatt.h"
 #define relation_file(rel) ((rel)->rd_locator)
+#define all_settings(count) get_guc_variables(count)
 #define may_execute(function, role)                                           \
 	(object_aclcheck(ProcedureRelationId, function, role, ACL_EXECUTE) ==     \
 	 ACLCHECK_OK)
 #else
 #define relation_file(rel) ((rel)->rd_node)
+#define all_settings(count)                                                   \
+	(*(count) = GetNumConfigOptions(), get_guc_variables())
 #define may_execute(function, role)                                           \
 	(pg_proc_aclcheck(function, role, ACL_EXECUTE) == ACLCHECK_OK)
 #define guc_malloc(elevel, size) malloc(size)
 #define guc_free(pointer) free(pointer)
+#endif
+
+/* The older minor releases of 15 and 16 lack it. */
+#include "utils/guc.h"
+#ifndef GUC_ALLOW_IN_PARALLEL
+#define GUC_ALLOW_IN_PARALLEL 0
 #endif
 
 #endif

@@ -13,8 +13,5 @@ void
 gate_attach(void)
 {
 	if (shmem_attach("snowflake gate", sizeof(Gate), (void **) &gate))
-	{
 		pg_atomic_init_u64(&gate->version, 1);
-		gate->lock = shmem_lock(LOCK_GATE);
-	}
 }

@@ -10,18 +10,19 @@
  * once gate_close() has returned, no swap under the old limits can yield an
  * id.  A limit that only widens needs just the lock.
  *
- * Lock order: the database mark's page, the mark file's write lock, the gate.
+ * Lock order: the sequence snowflake_mark, the mark file's write lock, that
+ * sequence's page, the gate.  The origin's lock is held with no other.
  */
 #ifndef SNOWFLAKE_GATE_H
 #define SNOWFLAKE_GATE_H
 
 #include "port/atomics.h"
-#include "storage/lwlock.h"
+
+#include "common/shmem.h"
 
 typedef struct Gate
 {
 	pg_atomic_uint64 version; /* never 0 */
-	LWLock *lock;
 } Gate;
 
 extern Gate *gate;
@@ -37,13 +38,13 @@ gate_version(void)
 static inline void
 gate_lock(LWLockMode mode)
 {
-	LWLockAcquire(gate->lock, mode);
+	LWLockAcquire(shmem_lock(LOCK_GATE), mode);
 }
 
 static inline void
 gate_unlock(void)
 {
-	LWLockRelease(gate->lock);
+	LWLockRelease(shmem_lock(LOCK_GATE));
 }
 
 /* The caller holds the lock exclusively, and unlocking opens the gate again. */

@@ -1,18 +1,27 @@
 /*
  * settings.c
- *		The generator's settings.  They exist only when we are preloaded.
+ *		The generator's settings.
  */
 #include "postgres.h"
 
+#include <arpa/inet.h>
+
 #include "lib/stringinfo.h"
+#include "miscadmin.h"
 #include "tcop/tcopprot.h"
-#include "utils/guc.h"
+#include "utils/builtins.h"
+#include "utils/guc_tables.h"
+#include "utils/inet.h"
+#include "utils/memutils.h"
 
 #include "pure/address.h"
 #include "common/compat.h"
 #include "common/settings.h"
 
 #define MS_PER_HOUR 3600000
+
+/* The library may be loaded in the middle of a parallel query. */
+#define FLAGS GUC_ALLOW_IN_PARALLEL
 
 Settings settings;
 
@@ -26,43 +35,92 @@ static const struct config_enum_entry sources[] =
 	 {"lease", SOURCE_LEASE, false},
 	 {NULL, 0, false}};
 
+static const struct config_enum_entry copy_policies[] =
+	{{"warn", ON_COPY_WARN, false},
+	 {"refuse", ON_COPY_REFUSE, false},
+	 {"allow", ON_COPY_ALLOW, false},
+	 {NULL, 0, false}};
+
+static List *settings_given(void);
+static bool is_decisive(const struct config_generic *given);
 static void define_clock_settings(void);
 static void define_shard_settings(void);
 static bool check_shard_list(char **text, void **extra, GucSource source);
 static bool check_lease_shards(char **text, void **extra, GucSource source);
 static bool check_coordinator(char **text, void **extra, GucSource source);
-static void assign_shard_number(int number, void *extra);
+static bool check_ip_network(char **text, void **extra, GucSource source);
+static void count_shard_change(int number, void *extra);
 static void assign_logical_shards(const char *text, void *extra);
 static void assign_lease_shards(const char *text, void *extra);
 
+/*
+ * Until now the server has held our settings as unchecked text.  It replaces a
+ * value that is malformed, or that came from someone who may not set it, with
+ * the built-in default, and only warns.  That can mean another server's shard.
+ */
 void
 settings_init(void)
 {
-	/*
-	 * At a start the server replaces a malformed value with the default, and
-	 * only warns.  For these that would mean using some other server's shard.
-	 */
-	static const char *const decisive[] = {"snowflake.shard_source",
-										   "snowflake.datacenter_id",
-										   "snowflake.lease_shards"};
-	char *typed[lengthof(decisive)];
+	List *before = settings_given();
+	List *after;
+	ListCell *cell;
 
-	for (int i = 0; i < (int) lengthof(decisive); i++)
-	{
-		const char *value = GetConfigOption(decisive[i], true, false);
-
-		typed[i] = value ? pstrdup(value) : NULL;
-	}
-
+	settings.preloaded = process_shared_preload_libraries_in_progress;
 	define_clock_settings();
 	define_shard_settings();
 
-	for (int i = 0; i < (int) lengthof(decisive); i++)
-		if (typed[i] != NULL &&
-			set_config_option(decisive[i], typed[i], PGC_POSTMASTER,
-							  PGC_S_FILE, GUC_ACTION_SET, false, DEBUG1,
-							  false) == 0)
-			settings.malformed = decisive[i];
+	after = settings_given();
+	foreach (cell, before)
+	{
+		struct config_generic *given = lfirst(cell);
+		bool kept = false;
+		ListCell *other;
+
+		foreach (other, after)
+			kept |=
+				pg_strcasecmp(((struct config_generic *) lfirst(other))->name,
+							  given->name) == 0;
+		if (!kept && is_decisive(given))
+			settings.rejected =
+				MemoryContextStrdup(TopMemoryContext, given->name);
+	}
+	MarkGUCPrefixReserved("snowflake");
+}
+
+/* Raise an error unless the settings can be relied on. */
+void
+settings_require(void)
+{
+	if (settings.rejected)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				settings.preloaded
+					? errmsg("%s was malformed when the server started",
+							 settings.rejected)
+					: errmsg("%s was rejected when this session loaded snowflake",
+							 settings.rejected),
+				settings.preloaded
+					? errhint("The server's log gives the value and the cause. Correct it and restart the server.")
+					: errhint("A warning gave the cause. Set it correctly, and in the server's configuration alone, then reconnect."));
+
+	if (!settings.preloaded && settings.shard_source != SOURCE_SETTING)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("snowflake must be loaded via shared_preload_libraries for shard source \"%s\"",
+					   settings_source_name()),
+				errhint("Add 'snowflake' to shared_preload_libraries and restart the server."));
+}
+
+/* Reads a.b.c.d/bits, and gives the result in the host's byte order. */
+bool
+settings_ip_network(const char *text, uint32 *network, uint32 *mask)
+{
+	uint32 address = 0;
+	int bits = strchr(text, '/') ? pg_inet_net_pton(PGSQL_AF_INET, text,
+													&address, sizeof(address))
+								 : -1;
+
+	*mask = bits > 0 ? PG_UINT32_MAX << (32 - bits) : 0;
+	*network = ntohl(address) & *mask;
+	return bits >= 0;
 }
 
 const char *
@@ -90,65 +148,114 @@ settings_healthy_lead(void)
 	return (int64) settings.clock.reserve + Max(settings.clock.max_drift, 0);
 }
 
+/* Those of our settings that a file, a role or a connection has a value for. */
+static List *
+settings_given(void)
+{
+	int count;
+	struct config_generic **all = all_settings(&count);
+	List *given = NIL;
+
+	for (int i = 0; i < count; i++)
+		if (all[i]->reset_source != PGC_S_DEFAULT &&
+			pg_strncasecmp(all[i]->name, "snowflake.", 10) == 0)
+		{
+			struct config_generic *copy = palloc(sizeof(*copy));
+
+			copy->name = pstrdup(all[i]->name);
+			copy->reset_source = all[i]->reset_source;
+			given = lappend(given, copy);
+		}
+	return given;
+}
+
+/* Does it choose the shard, or has it hidden the configuration's own value? */
+static bool
+is_decisive(const struct config_generic *given)
+{
+	static const char *const names[] = {"snowflake.shard_source",
+										"snowflake.datacenter_id",
+										"snowflake.lease_shards",
+										"snowflake.ip_network"};
+
+	for (int i = 0; i < (int) lengthof(names); i++)
+		if (pg_strcasecmp(given->name, names[i]) == 0)
+			return true;
+	return given->reset_source > PGC_S_ARGV;
+}
+
 static void
 define_clock_settings(void)
 {
 	DefineCustomIntVariable("snowflake.max_drift",
 							"How far id time may run ahead of the clock.",
 							"-1 means no limit.", &settings.clock.max_drift,
-							1000, -1, PG_INT32_MAX, PGC_SIGHUP, GUC_UNIT_MS,
-							NULL, NULL, NULL);
+							1000, -1, PG_INT32_MAX, PGC_SIGHUP,
+							FLAGS | GUC_UNIT_MS, NULL, NULL, NULL);
 	DefineCustomIntVariable("snowflake.max_wait",
 							"The longest wait for the clock or for a lease.",
 							"A call that would wait longer fails at once.",
 							&settings.clock.max_wait, 5000, 0, PG_INT32_MAX,
-							PGC_SIGHUP, GUC_UNIT_MS, NULL, NULL, NULL);
+							PGC_SIGHUP, FLAGS | GUC_UNIT_MS, NULL, NULL, NULL);
 	DefineCustomIntVariable("snowflake.reserve",
 							"How far ahead of the ids the mark is written.",
 							NULL, &settings.clock.reserve, 1000, 1,
-							24 * MS_PER_HOUR, PGC_SIGHUP, GUC_UNIT_MS, NULL,
-							NULL, NULL);
+							24 * MS_PER_HOUR, PGC_SIGHUP, FLAGS | GUC_UNIT_MS,
+							NULL, NULL, NULL);
 	DefineCustomIntVariable("snowflake.max_leap",
 							"The largest forward step of the clock that is believed.",
 							"-1 believes any step.", &settings.max_leap,
 							7 * 24 * 3600, -1, PG_INT32_MAX, PGC_SIGHUP,
-							GUC_UNIT_S, NULL, NULL, NULL);
+							FLAGS | GUC_UNIT_S, NULL, NULL, NULL);
 }
 
 static void
 define_shard_settings(void)
 {
+	/* Only a preloaded library may define a setting that needs a restart. */
+	GucContext at_start = settings.preloaded ? PGC_POSTMASTER : PGC_SIGHUP;
+
 	DefineCustomEnumVariable("snowflake.shard_source",
 							 "Where this server's shard comes from.", NULL,
 							 &settings.shard_source, SOURCE_SETTING, sources,
-							 PGC_POSTMASTER, 0, NULL, NULL, NULL);
+							 at_start, FLAGS, NULL, NULL, NULL);
 	DefineCustomIntVariable("snowflake.shard_id", "This server's shard.",
 							"No two live servers may have the same one. -1 means unset.",
 							&settings.shard_id, -1, -1, PG_INT32_MAX,
-							PGC_SUSET, 0, NULL, assign_shard_number, NULL);
+							PGC_SUSET, FLAGS, NULL, count_shard_change, NULL);
 	DefineCustomIntVariable("snowflake.datacenter_id",
 							"The datacenter part of the shard.",
 							"-1 means that the shard is not split.",
 							&settings.datacenter_id, -1, -1, PG_INT32_MAX,
-							PGC_SIGHUP, 0, NULL, assign_shard_number, NULL);
+							PGC_SIGHUP, FLAGS, NULL, count_shard_change, NULL);
 	DefineCustomStringVariable("snowflake.logical_shards",
 							   "The shards that a call may name.", NULL,
-							   &logical_shards_text, "", PGC_SIGHUP, 0,
+							   &logical_shards_text, "", PGC_SIGHUP, FLAGS,
 							   check_shard_list, assign_logical_shards, NULL);
+	DefineCustomStringVariable("snowflake.ip_network",
+							   "The network whose address gives the shard.",
+							   "Empty means the private networks.",
+							   &settings.ip_network, "", at_start, FLAGS,
+							   check_ip_network, NULL, NULL);
+	DefineCustomEnumVariable("snowflake.on_copy",
+							 "What a copy of another server does with that server's shards.",
+							 NULL, &settings.on_copy, ON_COPY_WARN,
+							 copy_policies, PGC_SIGHUP, FLAGS, NULL,
+							 count_shard_change, NULL);
 	DefineCustomStringVariable("snowflake.coordinator",
 							   "The etcd or ZooKeeper that holds the leases.",
 							   NULL, &settings.coordinator, "", PGC_SIGHUP,
-							   GUC_SUPERUSER_ONLY, check_coordinator, NULL,
-							   NULL);
+							   FLAGS | GUC_SUPERUSER_ONLY, check_coordinator,
+							   NULL, NULL);
 	DefineCustomStringVariable("snowflake.lease_shards",
 							   "The shards that this server may lease.", NULL,
-							   &lease_shards_text, "0-1023", PGC_SIGHUP, 0,
+							   &lease_shards_text, "0-1023", PGC_SIGHUP, FLAGS,
 							   check_lease_shards, assign_lease_shards, NULL);
 	DefineCustomIntVariable("snowflake.lease_time",
 							"How far ahead a leased shard is claimed.", NULL,
 							&settings.lease_time, MS_PER_HOUR / 6, 1000,
-							PG_INT32_MAX, PGC_SIGHUP, GUC_UNIT_MS, NULL, NULL,
-							NULL);
+							PG_INT32_MAX, PGC_SIGHUP, FLAGS | GUC_UNIT_MS,
+							NULL, NULL, NULL);
 }
 
 /* Also rewrites the text, so that equal lists are shown alike. */
@@ -215,8 +322,20 @@ check_coordinator(char **text, void **extra, GucSource source)
 	return false;
 }
 
+static bool
+check_ip_network(char **text, void **extra, GucSource source)
+{
+	uint32 network;
+	uint32 mask;
+
+	if (**text == '\0' || settings_ip_network(*text, &network, &mask))
+		return true;
+	GUC_check_errhint("Write one IPv4 network, as in '10.1.0.0/16'.");
+	return false;
+}
+
 static void
-assign_shard_number(int number, void *extra)
+count_shard_change(int number, void *extra)
 {
 	settings.shard_changes++;
 }

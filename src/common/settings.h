@@ -16,6 +16,13 @@ typedef enum ShardSource
 	SOURCE_LEASE
 } ShardSource;
 
+typedef enum OnCopy
+{
+	ON_COPY_WARN,
+	ON_COPY_REFUSE,
+	ON_COPY_ALLOW
+} OnCopy;
+
 typedef struct Settings
 {
 	ClockPolicy clock;
@@ -27,17 +34,30 @@ typedef struct Settings
 	const ShardList *lease_shards;
 	char *coordinator;
 	int lease_time; /* ms */
+	char *ip_network;
+	int on_copy;
+	bool preloaded;
 
 	/* Counts changes to the settings that choose the shard. */
 	uint64 shard_changes;
 
-	/* A setting that chooses the shard and was malformed at the start. */
-	const char *malformed;
+	/* A setting whose value was lost when the library was loaded. */
+	const char *rejected;
 } Settings;
 
 extern Settings settings;
 
+/* Is the lease worker what gives this server its shard? */
+static inline bool
+settings_leased(void)
+{
+	return settings.preloaded && settings.shard_source == SOURCE_LEASE;
+}
+
 extern void settings_init(void);
+extern void settings_require(void);
+extern bool settings_ip_network(const char *text, uint32 *network,
+								uint32 *mask);
 extern const char *settings_source_name(void);
 extern int64 settings_leap_limit(void);
 extern int64 settings_healthy_lead(void);

@@ -3,30 +3,65 @@
  *		Shared memory and locks for the other modules.
  *
  * Each module has one function that calls shmem_attach().  We run them all
- * twice: when the server asks how much we need, and when it exists.  The
- * second run is repeated after a crash, on fresh memory.
+ * twice: to learn how much they need, and when the memory exists.
+ *
+ * When we are preloaded, the postmaster does that, and again after a crash.
+ * Otherwise each backend does when it first needs the generator.  The server
+ * has only a little memory to spare by then, so the modules get theirs from a
+ * dynamic segment, which lasts until the server stops or crashes.  Its address
+ * differs between processes, so no module may store a pointer into it.
  */
 #include "postgres.h"
 
 #include "miscadmin.h"
+#include "storage/dsm.h"
 #include "storage/ipc.h"
 #include "storage/shmem.h"
 
+#include "common/compat.h"
 #include "common/shmem.h"
+#include "common/version.h"
 
-static const char *const lock_names[] = {"SnowflakeGate", "SnowflakeMarkFile"};
+/* The part that is always in the server's own shared memory. */
+typedef struct Anchor
+{
+	char version[16];	/* of the library that made it; must stay first */
+	dsm_handle segment; /* set once its contents are whole */
+	LWLockPadded locks[LOCKS];
+} Anchor;
+
+/* Every version asks for this much, so that it can find another's anchor. */
+#define ANCHOR_SIZE 2048
+
+static const char *const lock_names[LOCKS] = {"SnowflakeMarkFile",
+											  "SnowflakeGate",
+											  "SnowflakeOrigin"};
+
+bool shmem_attached;
 
 static void (*attach_modules)(void);
+static Anchor *anchor;
 static shmem_request_hook_type previous_request_hook;
 static shmem_startup_hook_type previous_startup_hook;
 
+/* The state of one run through the modules. */
+static bool measuring;
+static Size used;
+static char *segment_start; /* NULL if we are preloaded */
+static bool segment_is_new;
+
 static void request_memory(void);
 static void attach_memory(void);
+static void attach_anchor(void);
+static void attach_segment(void);
+static Size measure(void);
 
 void
 shmem_init(void (*attach_all)(void))
 {
 	attach_modules = attach_all;
+	if (!process_shared_preload_libraries_in_progress)
+		return;
 	previous_request_hook = shmem_request_hook;
 	shmem_request_hook = request_memory;
 	previous_startup_hook = shmem_startup_hook;
@@ -40,14 +75,14 @@ shmem_init(void (*attach_all)(void))
 bool
 shmem_attach(const char *name, Size size, void **pointer)
 {
-	bool found;
+	Size offset = used;
+	bool found = !segment_is_new;
 
-	if (process_shmem_requests_in_progress)
-	{
-		RequestAddinShmemSpace(CACHELINEALIGN(size));
+	used += CACHELINEALIGN(size);
+	if (measuring)
 		return false;
-	}
-	*pointer = ShmemInitStruct(name, size, &found);
+	*pointer = segment_start ? segment_start + offset
+							 : ShmemInitStruct(name, size, &found);
 	if (!found)
 		memset(*pointer, 0, size);
 	return !found;
@@ -56,16 +91,20 @@ shmem_attach(const char *name, Size size, void **pointer)
 LWLock *
 shmem_lock(ShmemLockId lock)
 {
-	return &GetNamedLWLockTranche(lock_names[lock])->lock;
+	return &anchor->locks[lock].lock;
 }
 
+/* To be called before any use of a module's memory. */
 void
 shmem_require(void)
 {
-	if (attach_modules == NULL)
-		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("snowflake must be loaded via shared_preload_libraries"),
-				errhint("Add 'snowflake' to shared_preload_libraries and restart the server."));
+	if (shmem_attached)
+		return;
+	LWLockAcquire(AddinShmemInitLock, LW_EXCLUSIVE);
+	attach_anchor();
+	attach_segment();
+	LWLockRelease(AddinShmemInitLock);
+	shmem_attached = true;
 }
 
 static void
@@ -73,9 +112,7 @@ request_memory(void)
 {
 	if (previous_request_hook)
 		previous_request_hook();
-	for (int i = 0; i < (int) lengthof(lock_names); i++)
-		RequestNamedLWLockTranche(lock_names[i], 1);
-	attach_modules();
+	RequestAddinShmemSpace(ANCHOR_SIZE + measure());
 }
 
 static void
@@ -84,6 +121,65 @@ attach_memory(void)
 	if (previous_startup_hook)
 		previous_startup_hook();
 	LWLockAcquire(AddinShmemInitLock, LW_EXCLUSIVE);
+	attach_anchor();
 	attach_modules();
 	LWLockRelease(AddinShmemInitLock);
+	shmem_attached = true;
+}
+
+static void
+attach_anchor(void)
+{
+	bool found;
+
+	StaticAssertStmt(sizeof(Anchor) <= ANCHOR_SIZE, "the anchor is too large");
+	anchor = ShmemInitStruct("snowflake anchor", ANCHOR_SIZE, &found);
+	if (!found)
+		memset(anchor, 0, ANCHOR_SIZE);
+	if (*anchor->version == '\0')
+	{
+		for (int i = 0; i < LOCKS; i++)
+			LWLockInitialize(shmem_lock(i), new_tranche(lock_names[i]));
+		strlcpy(anchor->version, SNOWFLAKE_VERSION, sizeof(anchor->version));
+	}
+
+	/* Without preloading, each backend loads whichever file is installed. */
+	if (strcmp(anchor->version, SNOWFLAKE_VERSION) != 0)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("snowflake library %s cannot generate while the server is using library %s",
+					   SNOWFLAKE_VERSION, anchor->version),
+				errhint("Restart the server."));
+	for (int i = 0; i < LOCKS; i++)
+		LWLockRegisterTranche(shmem_lock(i)->tranche, lock_names[i]);
+}
+
+/* After an error the segment is let go of, and the next call starts afresh. */
+static void
+attach_segment(void)
+{
+	dsm_segment *segment;
+
+	segment_is_new = anchor->segment == DSM_HANDLE_INVALID;
+	segment = segment_is_new ? dsm_create(measure(), 0)
+							 : dsm_attach(anchor->segment);
+	if (segment == NULL)
+		elog(ERROR, "could not attach to snowflake's shared memory");
+	segment_start = dsm_segment_address(segment);
+	used = 0;
+	attach_modules();
+
+	dsm_pin_mapping(segment);
+	if (segment_is_new)
+		dsm_pin_segment(segment);
+	anchor->segment = dsm_segment_handle(segment);
+}
+
+static Size
+measure(void)
+{
+	used = 0;
+	measuring = true;
+	attach_modules();
+	measuring = false;
+	return used;
 }

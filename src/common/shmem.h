@@ -7,11 +7,17 @@
 
 #include "storage/lwlock.h"
 
+/* gate.h gives the order in which they are taken. */
 typedef enum ShmemLockId
 {
+	LOCK_MARK_FILE,
 	LOCK_GATE,
-	LOCK_MARK_FILE
+	LOCK_ORIGIN,
+	LOCKS
 } ShmemLockId;
+
+/* Has this process found every module's memory? */
+extern bool shmem_attached;
 
 extern void shmem_init(void (*attach_all)(void));
 extern bool shmem_attach(const char *name, Size size, void **pointer);

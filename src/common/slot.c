@@ -50,7 +50,7 @@ slot_take(void)
 {
 	if (my_slot != NULL)
 		return;
-	on_shmem_exit(slot_release, 0);
+	before_shmem_exit(slot_release, 0); /* a dynamic segment is gone later */
 	my_slot = slot_at(MyProcNumber);
 	my_slot->role = MyBEEntry->st_userid;
 	pg_write_barrier();

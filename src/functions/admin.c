@@ -1,6 +1,6 @@
 /*
  * admin.c
- *		The SQL functions that move the marks by hand.
+ *		The SQL functions that move the marks and the origin by hand.
  */
 #include "postgres.h"
 
@@ -19,11 +19,14 @@
 #include "state/cursor_table.h"
 #include "state/database_mark.h"
 #include "state/mark_file.h"
+#include "state/origin.h"
 
 PG_FUNCTION_INFO_V1(snowflake_advance);
 PG_FUNCTION_INFO_V1(snowflake_reset_mark);
+PG_FUNCTION_INFO_V1(snowflake_accept_copy);
 
 static int64 reset_marks(void);
+static int64 mark_after_reset(void);
 
 Datum
 snowflake_advance(PG_FUNCTION_ARGS)
@@ -34,6 +37,7 @@ snowflake_advance(PG_FUNCTION_ARGS)
 	int64 lead = time - clock_now();
 	const ClockPolicy *policy = &settings.clock;
 
+	settings_require();
 	shmem_require();
 	if (!has_privs_of_role(GetUserId(), ROLE_PG_DATABASE_OWNER))
 		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
@@ -50,7 +54,8 @@ snowflake_advance(PG_FUNCTION_ARGS)
 						  layout_to_text(layout), time_to_text(time)),
 				errhint("Pass the layout that the id was made with, and check the clock."));
 
-	database_mark_advance(time + 1);
+	GetTopTransactionId(); /* so that the commit flushes the mark */
+	database_mark_advance(time + 1, 0);
 
 	if (policy->max_drift >= 0 && lead - policy->max_drift > policy->max_wait)
 		ereport(WARNING,
@@ -65,6 +70,7 @@ snowflake_reset_mark(PG_FUNCTION_ARGS)
 {
 	int64 old;
 
+	settings_require();
 	shmem_require();
 	if (!RecoveryInProgress())
 	{
@@ -78,6 +84,14 @@ snowflake_reset_mark(PG_FUNCTION_ARGS)
 	PG_RETURN_TIMESTAMPTZ(time_to_timestamp(old));
 }
 
+Datum
+snowflake_accept_copy(PG_FUNCTION_ARGS)
+{
+	shmem_require();
+	origin_accept();
+	PG_RETURN_VOID();
+}
+
 /*
  * Lower everything to a new mark, and return the highest of the old ones.
  * It is one step, or running sessions would raise each part from the others.
@@ -85,29 +99,26 @@ snowflake_reset_mark(PG_FUNCTION_ARGS)
 static int64
 reset_marks(void)
 {
-	const ClockPolicy *policy = &settings.clock;
 	MarkPage page;
+	bool was_readable;
 	int64 mark;
 	int64 old_file;
 	int64 old;
 
-	mark_page_open(&page, true, false);
+	mark_page_find(&page, PAGE_WRITE);
 	mark_file_lock();
+	was_readable = mark_file_state().readable;
+	if (!was_readable)
+		mark_file_replace(mark_after_reset());
+	mark_page_lock(&page);
 	gate_lock(LW_EXCLUSIVE);
 	gate_close();
 
-	/*
-	 * Every id handed out so far read the clock before we do now, so this is
-	 * past all that a correct clock allowed.  With no limit on the drift there
-	 * is no such bound, and the reserve stands in.
-	 */
-	mark = clock_now() + 1 +
-		   (policy->max_drift >= 0 ? policy->max_drift : policy->reserve);
-
+	mark = mark_after_reset();
 	old_file = mark_file_lower(mark);
 	cursor_table_lower(mark);
 	old = database_mark_lower(&page, mark);
-	old = Max(old, old_file);
+	old = Max(old, was_readable ? old_file : 0);
 	gate_unlock();
 	mark_page_close(&page);
 
@@ -125,4 +136,18 @@ reset_marks(void)
 		mark_file_save();
 	mark_file_unlock();
 	return old;
+}
+
+/*
+ * Every id handed out so far read the clock before we do now, so this is past
+ * all that a correct clock allowed.  With no limit on the drift there is no
+ * such bound, and the reserve stands in.
+ */
+static int64
+mark_after_reset(void)
+{
+	const ClockPolicy *policy = &settings.clock;
+
+	return clock_now() + 1 +
+		   (policy->max_drift >= 0 ? policy->max_drift : policy->reserve);
 }

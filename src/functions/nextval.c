@@ -7,7 +7,6 @@
 #include "funcapi.h"
 #include "tcop/utility.h"
 
-#include "common/shmem.h"
 #include "generator/generator.h"
 #include "generator/shard.h"
 #include "functions/nextval.h"
@@ -73,7 +72,6 @@ snowflake_nextvals(PG_FUNCTION_ARGS)
 Datum
 snowflake_currval(PG_FUNCTION_ARGS)
 {
-	shmem_require();
 	if (current_id < 0)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("this session has not generated a snowflake id yet"),

@@ -1,15 +1,13 @@
 /*
  * status.c
- *		The functions behind the views snowflake_status and snowflake_backends.
+ *		The functions behind the views snowflake_status, _backends and _claims.
  */
 #include "postgres.h"
 
-#include "access/xact.h"
 #include "catalog/pg_authid.h"
 #include "miscadmin.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
-#include "utils/resowner.h"
 
 #include "common/clock.h"
 #include "common/gate.h"
@@ -18,9 +16,10 @@
 #include "common/slot.h"
 #include "state/cursor_table.h"
 #include "state/mark_file.h"
-#include "generator/generator.h"
+#include "state/survey.h"
 #include "generator/shard.h"
 #include "functions/nextval.h"
+#include "functions/probe.h"
 
 typedef enum StatusColumn
 {
@@ -40,10 +39,11 @@ typedef enum StatusColumn
 
 PG_FUNCTION_INFO_V1(snowflake_status);
 PG_FUNCTION_INFO_V1(snowflake_backends);
+PG_FUNCTION_INFO_V1(snowflake_claims);
 
-static void describe_server(const Layout *layout, int64 requested,
+static void describe_server(const Layout *layout, int64 requested, int64 floor,
 							Datum *values, bool *nulls);
-static char *find_problem(const Layout *layout, int64 requested);
+static Datum problem_text(const ErrorData *error);
 static void add_backend(FunctionCallInfo fcinfo, Slot *slot);
 static Datum own_count(Slot *slot, Counter counter);
 
@@ -52,18 +52,19 @@ snowflake_status(PG_FUNCTION_ARGS)
 {
 	const Layout *layout = layout_argument(fcinfo, 0);
 	int64 requested = shard_argument(fcinfo, 1);
-	char *problem = find_problem(layout, requested);
+	int64 floor = 0;
+	ErrorData *problem = probe_error(layout, requested, &floor);
 	Datum values[STATUS_COLUMNS] = {0};
 	bool nulls[STATUS_COLUMNS];
 
-	/* Without preloading there is nothing to tell but the problem. */
-	memset(nulls, gate == NULL, sizeof(nulls));
-	if (gate != NULL)
-		describe_server(layout, requested, values, nulls);
+	/* Without shared memory there is nothing to tell but the problem. */
+	memset(nulls, !shmem_attached, sizeof(nulls));
+	if (shmem_attached)
+		describe_server(layout, requested, floor, values, nulls);
 
 	values[STATUS_READY] = BoolGetDatum(problem == NULL);
 	nulls[STATUS_READY] = false;
-	values[STATUS_PROBLEM] = CStringGetTextDatum(problem ? problem : "");
+	values[STATUS_PROBLEM] = problem ? problem_text(problem) : 0;
 	nulls[STATUS_PROBLEM] = problem == NULL;
 	return result_row(fcinfo, values, nulls);
 }
@@ -71,24 +72,47 @@ snowflake_status(PG_FUNCTION_ARGS)
 Datum
 snowflake_backends(PG_FUNCTION_ARGS)
 {
+	shmem_require();
 	InitMaterializedSRF(fcinfo, 0);
-	for (int i = 0; gate != NULL && i < MaxBackends; i++)
+	for (int i = 0; i < MaxBackends; i++)
 		add_backend(fcinfo, slot_at(i));
 	return (Datum) 0;
 }
 
+Datum
+snowflake_claims(PG_FUNCTION_ARGS)
+{
+	Survey *survey;
+
+	shmem_require();
+	survey = survey_current();
+	InitMaterializedSRF(fcinfo, 0);
+	for (TakenShard *taken = survey->taken;
+		 taken < survey->taken + survey->count; taken++)
+	{
+		Datum values[] = {Int32GetDatum(taken->shard),
+						  CStringGetTextDatum(taken->holder),
+						  TimestampTzGetDatum(time_to_timestamp(taken->until)),
+						  BoolGetDatum(taken->is_ours)};
+		bool nulls[] = {false, *taken->holder == '\0', false, false};
+
+		result_add_row(fcinfo, values, nulls);
+	}
+	return (Datum) 0;
+}
+
 static void
-describe_server(const Layout *layout, int64 requested, Datum *values,
-				bool *nulls)
+describe_server(const Layout *layout, int64 requested, int64 floor,
+				Datum *values, bool *nulls)
 {
 	FileMark file = mark_file_state();
 	Claim claim = claim_current();
 	int32 shard = shard_find(layout, requested, &claim);
-	int64 latest = Max(cursor_table_latest(), file.floor);
-	int64 lead = latest - clock_now();
+	int64 latest = cursor_table_latest();
+	int64 lead = Max(latest, Max(floor, file.floor)) - clock_now();
 	Interval *drift = palloc0(sizeof(Interval));
 
-	drift->time = Max(lead, 0) * 1000;
+	drift->time = Min(Max(lead, 0), PG_INT64_MAX / 1000) * 1000;
 
 	values[STATUS_SHARD_ID] = Int32GetDatum(shard);
 	nulls[STATUS_SHARD_ID] = shard < 0;
@@ -105,40 +129,14 @@ describe_server(const Layout *layout, int64 requested, Datum *values,
 	values[STATUS_MARK_WRITES] = Int64GetDatum(file.writes);
 }
 
-/*
- * The error that a call would get, or NULL.  Asking the generator itself
- * means that no reason to refuse can be missing from the view.
- */
-static char *
-find_problem(const Layout *layout, int64 requested)
+static Datum
+problem_text(const ErrorData *error)
 {
-	MemoryContext context = CurrentMemoryContext;
-	ResourceOwner owner = CurrentResourceOwner;
-	ErrorData *volatile error = NULL;
-
-	BeginInternalSubTransaction(NULL);
-	PG_TRY();
-	{
-		generator_probe(layout, requested);
-	}
-	PG_CATCH();
-	{
-		MemoryContextSwitchTo(context);
-		error = CopyErrorData();
-		FlushErrorState();
-	}
-	PG_END_TRY();
-	RollbackAndReleaseCurrentSubTransaction();
-	MemoryContextSwitchTo(context);
-	CurrentResourceOwner = owner;
-
-	if (error == NULL)
-		return NULL;
-	if (error->sqlerrcode == ERRCODE_QUERY_CANCELED)
-		ReThrowError(error);
-	return psprintf("%s.%s%s%s%s", error->message, error->detail ? " " : "",
-					error->detail ? error->detail : "", error->hint ? " " : "",
-					error->hint ? error->hint : "");
+	return CStringGetTextDatum(psprintf("%s.%s%s%s%s", error->message,
+										error->detail ? " " : "",
+										error->detail ? error->detail : "",
+										error->hint ? " " : "",
+										error->hint ? error->hint : ""));
 }
 
 static void

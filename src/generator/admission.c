@@ -13,7 +13,7 @@
 #include "common/settings.h"
 #include "common/shmem.h"
 #include "state/cursor_table.h"
-#include "state/database_mark.h"
+#include "state/origin.h"
 #include "generator/admission.h"
 #include "generator/shard.h"
 
@@ -25,8 +25,12 @@
 static pg_atomic_uint64 *quiet_until;
 
 static void copy_limits(Limits *limits);
-static void check_clock(const Layout *layout, Limits *limits,
-						const Admission *admission);
+static void check_clock(const Layout *layout, const Limits *limits,
+						const Waited *waited, const Admission *admission);
+static bool is_database_to_blame(const Layout *layout, const Limits *limits,
+								 const Waited *waited, int64 now);
+static void stay_under_mark(const Layout *layout, const Limits *limits,
+							const Waited *waited, Admission *admission);
 static void check_claim(const Limits *limits, const Waited *waited,
 						const Admission *admission);
 static void log_if_behind(const Limits *limits, int64 now);
@@ -39,8 +43,7 @@ admission_attach(void)
 		pg_atomic_init_u64(quiet_until, 0);
 }
 
-/* Brings the limits up to date, and fills in the admission or raises an error.
- */
+/* Updates the limits, and fills in the admission or raises an error. */
 void
 admission_decide(const Layout *layout, int64 requested, Limits *limits,
 				 Waited *waited, Admission *admission)
@@ -55,6 +58,8 @@ admission_decide(const Layout *layout, int64 requested, Limits *limits,
 		check_claim(limits, waited, admission);
 		return;
 	}
+
+	origin_check(admission->shard);
 
 	/*
 	 * The clock is read last.  If we were descheduled after reading it, the
@@ -73,7 +78,9 @@ admission_decide(const Layout *layout, int64 requested, Limits *limits,
 		cursor_step(layout, &settings.clock, cursor, admission->now,
 					limits->floor, waited->for_clock);
 	log_if_behind(limits, admission->now);
-	check_clock(layout, limits, admission);
+	check_clock(layout, limits, waited, admission);
+	if (waited->for_mark && admission->step.time >= limits->file.mark)
+		stay_under_mark(layout, limits, waited, admission);
 
 	admission->unclaimed = limits->claim.shard >= 0 &&
 						   admission->step.time >= limits->claim.until;
@@ -85,24 +92,20 @@ admission_decide(const Layout *layout, int64 requested, Limits *limits,
 static void
 copy_limits(Limits *limits)
 {
-	uint64 version = gate_version();
-
-	if (limits->version != version)
-	{
-		limits->version = 0;
-		limits->database_floor = database_mark_floor();
-	}
+	limits->version = gate_version();
+	pg_read_barrier();
+	limits->database = database_mark_read();
 	limits->file = mark_file_require();
 	limits->claim = settings.shard_source == SOURCE_LEASE
 						? claim_current()
 						: (Claim){.shard = -1};
-	limits->floor = Max(Max(limits->database_floor, limits->file.floor),
+	limits->floor = Max(Max(limits->database.floor, limits->file.floor),
 						limits->claim.from);
-	limits->version = version;
 }
 
 static void
-check_clock(const Layout *layout, Limits *limits, const Admission *admission)
+check_clock(const Layout *layout, const Limits *limits, const Waited *waited,
+			const Admission *admission)
 {
 	const Step *step = &admission->step;
 	int64 now = admission->now;
@@ -115,16 +118,13 @@ check_clock(const Layout *layout, Limits *limits, const Admission *admission)
 						  time_to_text(now), time_to_text(layout->epoch)),
 				errhint("Correct the clock, or use a layout with an earlier epoch."));
 
-	if (limits->database_floor - now > settings_leap_limit())
-	{
-		limits->version = 0; /* look again: it may be put right */
+	if (limits->database.floor - now > settings_leap_limit())
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("clock is behind this database's snowflake mark by more than snowflake.max_leap"),
 				errdetail("The clock reads %s, and the mark is %s.",
 						  time_to_text(now),
-						  time_to_text(limits->database_floor)),
+						  time_to_text(limits->database.floor)),
 				errhint("Correct the clock. If it is right and the mark is not, run snowflake_reset_mark() in this database."));
-	}
 
 	if (step->verdict == STEP_EXPIRED)
 		ereport(ERROR, errcode(ERRCODE_SEQUENCE_GENERATOR_LIMIT_EXCEEDED),
@@ -134,6 +134,16 @@ check_clock(const Layout *layout, Limits *limits, const Admission *admission)
 						  time_to_text(layout_end(layout)),
 						  time_to_text(step->time)),
 				errhint("Correct the clock if it is wrong. Otherwise move to a layout that ends later."));
+
+	if (step->verdict == STEP_CLOCK_BEHIND &&
+		is_database_to_blame(layout, limits, waited, now))
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("clock is %lld ms behind the snowflake mark that this database inherited",
+					   (long long) (step->time - now)),
+				errdetail("The clock reads %s, and the mark is %s. It came with a restore or a promotion, or from snowflake_advance() or setval().",
+						  time_to_text(now),
+						  time_to_text(limits->database.floor)),
+				errhint("If a script or tool added to sequence snowflake_mark and the clock is right, run snowflake_reset_mark() in this database. Otherwise correct the clock, or raise snowflake.max_drift."));
 
 	if (step->verdict == STEP_CLOCK_BEHIND)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
@@ -151,6 +161,40 @@ check_clock(const Layout *layout, Limits *limits, const Admission *admission)
 						   1000),
 				errdetail("The clock reads %s.", time_to_text(now)),
 				errhint("Correct the clock, and ids resume. If it is right, run snowflake_reset_mark() to accept it."));
+}
+
+/* Would the call go through, if it were not for the database's floor? */
+static bool
+is_database_to_blame(const Layout *layout, const Limits *limits,
+					 const Waited *waited, int64 now)
+{
+	int64 floor = Max(limits->file.floor, limits->claim.from);
+
+	return cursor_step(layout, &settings.clock, waited->position, now, floor,
+					   waited->for_clock)
+			   .verdict != STEP_CLOCK_BEHIND;
+}
+
+/*
+ * On a slow disk, the clock can pass each new mark while it is being synced.
+ * Any reading since the call began gives an honest id, so go back to the one
+ * that the mark was renewed for, or to the time of the ids drawn since.
+ */
+static void
+stay_under_mark(const Layout *layout, const Limits *limits,
+				const Waited *waited, Admission *admission)
+{
+	int64 latest =
+		(int64) (waited->position >> layout->sequence_bits) * layout->tick;
+	int64 earlier = Min(admission->now, Max(waited->mark_clock, latest));
+	Step step = cursor_step(layout, &settings.clock, waited->position, earlier,
+							limits->floor, 0);
+
+	if (step.verdict == STEP_ISSUE && step.time < limits->file.mark)
+	{
+		admission->now = earlier;
+		admission->step = step;
+	}
 }
 
 /*

@@ -7,13 +7,14 @@
 
 #include "pure/cursor.h"
 #include "state/claim.h"
+#include "state/database_mark.h"
 #include "state/mark_file.h"
 
 /* A backend's copy of the shared limits, good for one version of the gate. */
 typedef struct Limits
 {
-	uint64 version; /* 0: none; read the database's mark again */
-	int64 database_floor;
+	uint64 version;
+	DatabaseMark database;
 	int64 floor; /* the highest of all floors */
 	FileMark file;
 	Claim claim;
@@ -27,12 +28,14 @@ typedef struct Admission
 	bool unclaimed; /* the step has to wait for a lease */
 } Admission;
 
-/* How long a call has slept so far, in ms. */
+/* What a call has waited for so far.  Sleeps are in ms. */
 typedef struct Waited
 {
 	int64 for_claim;
 	int64 for_clock;
-	uint64 position; /* the one that for_clock was spent on */
+	uint64 position;  /* the one that for_clock was spent on */
+	bool for_mark;	  /* has it had the file's mark renewed? */
+	int64 mark_clock; /* the clock reading for which it last did */
 } Waited;
 
 extern void admission_attach(void);

@@ -3,10 +3,11 @@
  *		Drawing ids.  docs/design.md has the argument for their uniqueness.
  *
  * The hot path is one clock reading and one compare-and-swap, checked against
- * this backend's copy of the limits.  It raises no error.  Whatever it cannot
- * do, and each transaction's first id, goes to the slow path, which refreshes
- * the copy, renews the mark, waits or refuses, and then makes the same swap.
- * Ahead of both is the short cut in burst.h.
+ * this backend's copy of the limits.  It raises no error.  A transaction's
+ * first id also makes sure, without a lock, that the copy still holds.
+ *Whatever the hot path cannot do goes to the slow path, which takes a new
+ *copy, renews the marks, waits or refuses, and then makes the same swap. Ahead
+ *of both is the short cut in burst.h.
  */
 #include "postgres.h"
 
@@ -23,7 +24,7 @@
 #include "common/shmem.h"
 #include "common/slot.h"
 #include "state/cursor_table.h"
-#include "state/database_mark.h"
+#include "state/origin.h"
 #include "generator/admission.h"
 #include "generator/burst.h"
 #include "generator/generator.h"
@@ -35,6 +36,9 @@
 
 static Limits limits;
 
+/* Did the slow path end with an id, so that the limits passed all its checks? */
+static bool limits_proven;
+
 /* The hot path issues id times before this; 0 shuts it. */
 static int64 hot_until;
 
@@ -43,12 +47,16 @@ static int64 coarse_lag;
 
 static pg_noinline int64 next_by_clock(const Layout *layout, int64 requested);
 static pg_noinline int64 next_slowly(const Layout *layout, int64 requested);
+static int64 resume(void);
 static int64 draw_or_wait(const Layout *layout, int64 requested);
+static bool renew_file_mark(const Admission *admission, Waited *waited);
+static int64 draw(const Layout *layout, int64 requested,
+				  const Admission *admission);
 static pg_attribute_always_inline int64 take_position(const Layout *layout,
 													  int64 requested,
 													  int32 shard, int64 now,
 													  int64 until);
-static int64 within_claim(int64 time);
+static int64 within_limits(int64 time);
 static int64 clock_nap(int64 wait);
 static int64 nap(int64 ms, bool for_claim);
 static void end_transaction(XactEvent event, void *arg);
@@ -74,13 +82,15 @@ generator_next(const Layout *layout, int64 requested)
 
 /* Raise the error that a call would get without waiting, if there is one. */
 void
-generator_probe(const Layout *layout, int64 requested)
+generator_probe(const Layout *layout, int64 requested, int64 *floor)
 {
 	Limits copy = {0};
 	Waited waited = {0};
 	Admission admission;
 
 	shmem_require();
+	settings_require();
+	*floor = database_mark_read().floor;
 	admission_decide(layout, requested, &copy, &waited, &admission);
 	if (admission.shard < 0)
 	{
@@ -91,19 +101,39 @@ generator_probe(const Layout *layout, int64 requested)
 	/* Only another attempt can tell whether a failed write still fails. */
 	if (!admission.unclaimed && copy.file.write_begun &&
 		admission.step.time >= copy.file.mark)
-		mark_file_cover(admission.step.time, admission.now, copy.version);
+		mark_file_retry();
 }
 
 static pg_noinline int64
 next_by_clock(const Layout *layout, int64 requested)
 {
-	int32 shard =
-		hot_until > 0 ? shard_find(layout, requested, &limits.claim) : -1;
-	int64 id = shard >= 0 ? take_position(layout, requested, shard,
-										  clock_now(), hot_until)
-						  : -1;
+	int32 shard;
+	int64 id = -1;
 
+	if (hot_until == 0)
+		hot_until = resume();
+	if (hot_until > 0 &&
+		(shard = shard_find(layout, requested, &limits.claim)) >= 0 &&
+		origin_allows(shard))
+		id = take_position(layout, requested, shard, clock_now(), hot_until);
 	return likely(id >= 0) ? id : next_slowly(layout, requested);
+}
+
+/*
+ * How far the limits of an earlier transaction carry this one; 0 if not at
+ * all. The gate tells of every change to them but one: a restore or a replayed
+ * record writes the database's mark without our knowing.
+ */
+static int64
+resume(void)
+{
+	DatabaseMark seen;
+
+	if (!limits_proven || !database_mark_peek(&seen) ||
+		seen.floor != limits.database.floor)
+		return 0;
+	limits.database = seen;
+	return within_limits(mark_file_renew_at(&limits.file));
 }
 
 static pg_noinline int64
@@ -111,6 +141,7 @@ next_slowly(const Layout *layout, int64 requested)
 {
 	int64 id;
 
+	settings_require();
 	shmem_require();
 
 	/* A worker's ids would be missing from the database's mark. */
@@ -121,6 +152,7 @@ next_slowly(const Layout *layout, int64 requested)
 
 	slot_take();
 	hot_until = 0;
+	limits_proven = false;
 	PG_TRY();
 	{
 		id = draw_or_wait(layout, requested);
@@ -132,7 +164,8 @@ next_slowly(const Layout *layout, int64 requested)
 		PG_RE_THROW();
 	}
 	PG_END_TRY();
-	hot_until = within_claim(limits.file.renew_at);
+	hot_until = within_limits(limits.file.renew_at);
+	limits_proven = true;
 	return id;
 }
 
@@ -152,38 +185,50 @@ draw_or_wait(const Layout *layout, int64 requested)
 
 		if (admission.shard >= 0 && admission.step.verdict == STEP_WAIT)
 			waited.for_clock += nap(clock_nap(admission.step.wait), false);
-		else
+		else if (admission.shard >= 0 && renew_file_mark(&admission, &waited))
+			continue;
+		else if (admission.unclaimed)
 		{
-			/* The mark also tells the lease worker how far to claim. */
-			if (admission.shard >= 0 &&
-				admission.step.time >= limits.file.renew_at)
-			{
-				mark_file_cover(admission.step.time, admission.now,
-								limits.version);
-				limits.file = mark_file_state();
-			}
-
-			/*
-			 * We keep the clock reading from before the sync.  A new one
-			 * might never fall within the mark, if the disk is very slow.
-			 */
-			if (!admission.unclaimed)
-			{
-				id = take_position(layout, requested, admission.shard,
-								   admission.now,
-								   within_claim(limits.file.mark));
-				if (id >= 0)
-					return id;
-				continue;
-			}
 			claim_request();
 			waited.for_claim += nap(CLAIM_NAP, true);
 		}
+		else if ((id = draw(layout, requested, &admission)) >= 0)
+			return id;
+		else
+			continue;
 
 		if (!counted)
 			slot_count(COUNT_WAITS);
 		counted = true;
 	}
+}
+
+/*
+ * Returns false if the mark will do.  A call renews it ahead of need only
+ * once. The mark also tells the lease worker how far to claim.
+ */
+static bool
+renew_file_mark(const Admission *admission, Waited *waited)
+{
+	if (admission->step.time <
+		(waited->for_mark ? limits.file.mark : limits.file.renew_at))
+		return false;
+	mark_file_cover(admission->step.time, admission->now, &limits.file);
+	waited->for_mark = true;
+	waited->mark_clock = admission->now;
+	return true;
+}
+
+/* Returns -1 if another backend or a change of the limits came between. */
+static int64
+draw(const Layout *layout, int64 requested, const Admission *admission)
+{
+	origin_record(admission->shard, requested == OWN_SHARD);
+	if (admission->step.time >= database_mark_until(&limits.database))
+		database_mark_cover(admission->step.time, limits.version,
+							&limits.database);
+	return take_position(layout, requested, admission->shard, admission->now,
+						 within_limits(limits.file.mark));
 }
 
 /*
@@ -232,10 +277,15 @@ take_position(const Layout *layout, int64 requested, int32 shard, int64 now,
 	return cursor_id(layout, step.position, shard);
 }
 
+/* Cuts a time short at the database's mark, and at the end of the claim. */
 static int64
-within_claim(int64 time)
+within_limits(int64 time)
 {
-	return limits.claim.shard >= 0 ? Min(time, limits.claim.until) : time;
+	int64 until = database_mark_until(&limits.database);
+
+	if (limits.claim.shard >= 0)
+		until = Min(until, limits.claim.until);
+	return Min(time, until);
 }
 
 /*
@@ -273,9 +323,10 @@ nap(int64 ms, bool for_claim)
 static void
 end_transaction(XactEvent event, void *arg)
 {
-	if (event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE)
-		database_mark_record();
+	if (database_mark_drawn >= 0 &&
+		(event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE))
+		database_mark_commit();
 	database_mark_drawn = -1;
-	limits.version = burst.version = 0;
+	burst.version = 0;
 	hot_until = 0;
 }

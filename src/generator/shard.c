@@ -84,12 +84,6 @@ shard_require(const Layout *layout, int64 requested, const Claim *claim)
 	int bits =
 		datacenter < 0 ? layout->shard_bits : layout_worker_bits(layout);
 
-	if (settings.malformed)
-		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("%s was malformed when the server started",
-					   settings.malformed),
-				errhint("The server's log gives the value and the cause. Correct it and restart the server."));
-
 	/* A standby has its primary's settings, and so would use its shard. */
 	if (settings.shard_source != SOURCE_LEASE && RecoveryInProgress())
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),

@@ -8,8 +8,7 @@
 #include "pure/layout.h"
 #include "state/claim.h"
 
-/* The requested shard of a call that has no shard argument.  No int32 is this.
- */
+/* What a call without a shard argument requests.  No int32 is this. */
 #define OWN_SHARD PG_INT64_MIN
 
 extern int32 shard_find(const Layout *layout, int64 requested,

@@ -21,6 +21,7 @@ PG_MODULE_MAGIC;
 
 static CURL *curl;
 static char *base_url;
+static char curl_error[CURL_ERROR_SIZE];
 
 static void etcd_connect(const Address *address, const char *member,
 						 const char *password);
@@ -52,6 +53,7 @@ etcd_connect(const Address *address, const char *member, const char *password)
 		ereport(ERROR, errmsg("could not start libcurl"));
 	base_url = psprintf("http%s://%s/v3/", address->tls ? "s" : "", member);
 	curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+	curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, curl_error);
 	curl_easy_setopt(curl, CURLOPT_PROXY, "");
 	curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
 	if (*address->ca_file)
@@ -137,14 +139,16 @@ post(const char *path, const char *body)
 	CURLcode code;
 	long status = 0;
 	JsonbContainer *json = NULL;
+	const char *cause;
 
 	initStringInfo(&reply);
 	curl_easy_setopt(curl, CURLOPT_URL, psprintf("%s%s", base_url, path));
 	curl_easy_setopt(curl, CURLOPT_POSTFIELDS, body);
 	curl_easy_setopt(curl, CURLOPT_WRITEDATA, &reply);
 	if ((code = curl_easy_perform(curl)) != CURLE_OK)
-		ereport(ERROR, errmsg("could not talk to etcd: %s",
-							  curl_easy_strerror(code)));
+		ereport(ERROR,
+				errmsg("could not talk to etcd: %s",
+					   *curl_error ? curl_error : curl_easy_strerror(code)));
 
 	curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
 	if (reply.data[0] == '{')
@@ -152,10 +156,17 @@ post(const char *path, const char *body)
 			&DatumGetJsonbP(DirectFunctionCall1(jsonb_in,
 												CStringGetDatum(reply.data)))
 				 ->root;
-	if (status != 200 || json == NULL)
-		ereport(ERROR, errmsg("etcd answered with HTTP status %ld (%s)",
-							  status, string(json, "message")));
-	return json;
+	if (status == 200 && json != NULL)
+		return json;
+
+	/* Errors that come from before the gateway are plain text. */
+	cause = json ? string(json, "message") : reply.data;
+	ereport(ERROR,
+			errmsg("etcd answered with HTTP status %ld (%.*s)%s", status,
+				   (int) Min(strcspn(cause, "\r\n"), 200), cause,
+				   status == 404
+					   ? "; its JSON gateway is required (--enable-grpc-gateway)"
+					   : ""));
 }
 
 static size_t

@@ -28,13 +28,14 @@ static Lease lease;
 
 /* Where we last tried to claim; a reload may have changed the setting since. */
 static Address address;
+static int member;
 
 static int64 claim_until(void);
 static int64 own_mark(void);
 static bool claim_is_unwanted(void);
 static bool renew(void);
 static void release(void);
-static void run_on_any_member(Errand errand, int64 time, char *problem);
+static bool run_on_any_member(Errand errand, int64 time, char *problem);
 
 void
 lease_init(void)
@@ -49,7 +50,7 @@ lease_init(void)
 							   .bgw_library_name = "snowflake",
 							   .bgw_function_name = "snowflake_lease_main"};
 
-	if (settings.shard_source == SOURCE_LEASE && !settings.malformed)
+	if (settings.shard_source == SOURCE_LEASE && !settings.rejected)
 		RegisterBackgroundWorker(&worker);
 }
 
@@ -58,7 +59,7 @@ snowflake_lease_main(Datum arg)
 {
 	MemoryContext scratch;
 	int64 retry_at = 0;
-	bool due = false;
+	bool due = true;
 
 	pqsignal(SIGHUP, SignalHandlerForConfigReload);
 	pqsignal(SIGTERM, SignalHandlerForShutdownRequest);
@@ -68,8 +69,10 @@ snowflake_lease_main(Datum arg)
 	scratch = AllocSetContextCreate(TopMemoryContext, "snowflake lease",
 									ALLOCSET_SMALL_SIZES);
 	MemoryContextSwitchTo(scratch);
-	claim_serve();
-	lease.claim = claim_current();
+	lease = claim_serve();
+
+	/* A claim that has outlived a crash may have to be released first. */
+	address_parse(settings.coordinator, &address, &(Cause){0});
 
 	while (!ShutdownRequestPending)
 	{
@@ -152,6 +155,7 @@ renew(void)
 	char old_problem[MAX_PROBLEM_TEXT];
 	char problem[MAX_PROBLEM_TEXT] = "";
 	bool was_failing = claim_problem(old_problem);
+	bool answered = false;
 	Cause cause;
 
 	while (lease.next_owner == 0)
@@ -164,16 +168,18 @@ renew(void)
 			(lease.next_owner ^ GetCurrentTimestamp()) & (OWNER_END - 1);
 	}
 
+	claim_prepare(lease.next_owner);
+
 	/* A claim made on a wild clock would tie up the shard until that time. */
 	if (mark_file_leapt(&file, clock_now(), 0))
 		strlcpy(problem,
 				"the clock has leapt forward by more than snowflake.max_leap",
 				sizeof(problem));
 	else if (address_parse(settings.coordinator, &address, &cause))
-		run_on_any_member(ERRAND_CLAIM, claim_until(), problem);
+		answered = run_on_any_member(ERRAND_CLAIM, claim_until(), problem);
 	if (ShutdownRequestPending)
 		return false;
-	claim_publish(&lease.claim, problem);
+	claim_publish(&lease, problem);
 
 	if (old.shard >= 0 &&
 		(old.shard != lease.claim.shard || old.from != lease.claim.from))
@@ -185,6 +191,11 @@ renew(void)
 		ereport(LOG,
 				errmsg("snowflake claimed shard %d until %s",
 					   lease.claim.shard, time_to_text(lease.claim.until)));
+
+	/* The survey is only for people, so its failure is not even logged. */
+	if (answered)
+		lease_process_run(ERRAND_SURVEY, 0, &address, member, &lease,
+						  old_problem);
 	return *problem == '\0';
 }
 
@@ -192,34 +203,35 @@ renew(void)
 static void
 release(void)
 {
-	static const Claim none = {.shard = -1};
+	static const Lease none = {.claim.shard = -1};
 	char problem[MAX_PROBLEM_TEXT];
+	int64 mark;
 
 	if (lease.claim.shard < 0)
 		return;
 
 	/* Only once no more ids can be issued does the mark bound them all. */
 	claim_publish(&none, "");
-	run_on_any_member(ERRAND_RELEASE, own_mark(), problem);
+	mark = own_mark();
+	run_on_any_member(ERRAND_RELEASE, Max(mark, lease.claim.from), problem);
 	if (*problem == '\0')
 		ereport(LOG, errmsg("snowflake released shard %d", lease.claim.shard));
 	else
 		ereport(LOG, errmsg("snowflake could not release shard %d: %s",
 							lease.claim.shard, problem));
-	lease = (Lease){.claim = none};
+	lease = none;
 }
 
-/* Starts with the member that answered last. */
-static void
+/* Starts with the member that answered last.  Returns whether any did. */
+static bool
 run_on_any_member(Errand errand, int64 time, char *problem)
 {
-	static int member;
-
 	strlcpy(problem, "snowflake.coordinator is not set", MAX_PROBLEM_TEXT);
 	for (int tried = 0; tried < address.member_count; tried++, member++)
 	{
 		member %= address.member_count;
 		if (lease_process_run(errand, time, &address, member, &lease, problem))
-			return;
+			return true;
 	}
+	return false;
 }

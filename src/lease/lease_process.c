@@ -11,6 +11,7 @@
 #include "postgres.h"
 
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -20,6 +21,8 @@
 #include "storage/ipc.h"
 #include "storage/latch.h"
 #include "storage/pg_shmem.h"
+#include "storage/proc.h"
+#include "utils/backend_status.h"
 #include "utils/memutils.h"
 #include "utils/wait_event.h"
 
@@ -34,6 +37,10 @@ typedef struct Outcome
 	char problem[MAX_PROBLEM_TEXT];
 } Outcome;
 
+/* Too large for a pipe, so the worker shares it with its children. */
+static Survey *survey;
+
+static void map_survey(void);
 static void become_child(void);
 static void run_errand(Errand errand, int64 time, const Address *address,
 					   int member, Outcome *outcome);
@@ -49,10 +56,12 @@ lease_process_run(Errand errand, int64 time, const Address *address,
 {
 	Outcome outcome = {.lease = *lease};
 	int ends[2] = {-1, -1};
-	pid_t child = pipe(ends) == 0 ? fork_process() : -1;
+	pid_t child;
 	bool reported;
 	int status = 0;
 
+	map_survey();
+	child = pipe(ends) == 0 ? fork_process() : -1;
 	if (child == 0)
 	{
 		become_child();
@@ -82,7 +91,20 @@ lease_process_run(Errand errand, int64 time, const Address *address,
 				 "the coordinator's client was stopped (%s)",
 				 wait_result_to_str(status));
 	strlcpy(problem, outcome.problem, MAX_PROBLEM_TEXT);
+	if (errand == ERRAND_SURVEY && reported && outcome.answered)
+		survey_publish(survey);
 	return reported && outcome.answered;
+}
+
+static void
+map_survey(void)
+{
+	if (survey == NULL)
+		survey = mmap(NULL, sizeof(Survey), PROT_READ | PROT_WRITE,
+					  MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	if (survey == MAP_FAILED)
+		ereport(FATAL, errcode(ERRCODE_OUT_OF_MEMORY),
+				errmsg("could not map memory: %m"));
 }
 
 /* From here on, no signal handler or exit callback of the server may run. */
@@ -97,6 +119,12 @@ become_child(void)
 	sigprocmask(SIG_SETMASK, &blocked, NULL);
 	InterruptPending = false;
 	on_exit_reset();
+
+	/* Logging a message, or reading a file, would follow these into shared
+	 * memory. */
+	MyProc = NULL;
+	MyBEEntry = NULL;
+	pgstat_reset_wait_event_storage();
 	PGSharedMemoryDetach();
 }
 
@@ -109,6 +137,8 @@ run_errand(Errand errand, int64 time, const Address *address, int member,
 		lease_round_connect(address, member);
 		if (errand == ERRAND_RELEASE)
 			lease_round_release(&outcome->lease, time);
+		else if (errand == ERRAND_SURVEY)
+			lease_round_survey(&outcome->lease, survey);
 		else if (!lease_round_claim(&outcome->lease, time))
 			strlcpy(outcome->problem,
 					"every shard in snowflake.lease_shards is taken",

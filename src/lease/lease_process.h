@@ -10,7 +10,8 @@
 typedef enum Errand
 {
 	ERRAND_CLAIM,
-	ERRAND_RELEASE
+	ERRAND_RELEASE,
+	ERRAND_SURVEY
 } Errand;
 
 extern bool lease_process_run(Errand errand, int64 time,

@@ -13,7 +13,9 @@
 
 #include "fmgr.h"
 #include "miscadmin.h"
+#include "postmaster/postmaster.h"
 #include "storage/fd.h"
+#include "utils/guc.h"
 #include "utils/memutils.h"
 
 #include "common/clock.h"
@@ -23,6 +25,10 @@
 
 #define MAX_PASSWORD 1000
 
+/* How the names of a shard's two keys begin. */
+#define CLAIMS ""
+#define HOLDERS "holder."
+
 static const Coordinator *coordinator;
 static const char *prefix;
 
@@ -30,7 +36,11 @@ static void check_keying(void);
 static bool search(Lease *lease, int32 first, int32 last, int64 until);
 static bool take(Lease *lease, const StoredKey *key, ClaimRecord record,
 				 int64 until);
-static void fetch(StoredKey *keys, int32 datacenter, int32 first, int count);
+static void name_holder(const Lease *lease);
+static void survey_keys(const Lease *lease, int32 first, int count,
+						Survey *survey);
+static void fetch(StoredKey *keys, const char *kind, int32 datacenter,
+				  int32 first, int count);
 static void store(const StoredKey *key, const ClaimRecord *record);
 static bool read_record(const StoredKey *key, int32 shard,
 						ClaimRecord *record);
@@ -66,7 +76,7 @@ lease_round_claim(Lease *lease, int64 until)
 		StoredKey key;
 		ClaimRecord record;
 
-		fetch(&key, claim->datacenter, claim->shard, 1);
+		fetch(&key, CLAIMS, claim->datacenter, claim->shard, 1);
 		if (!read_record(&key, claim->shard, &record))
 			; /* perhaps just garbled: the search will read it again */
 		else if (!is_available(lease, &record))
@@ -101,12 +111,93 @@ lease_round_release(Lease *lease, int64 mark)
 	StoredKey key;
 	ClaimRecord record;
 
-	fetch(&key, claim->datacenter, claim->shard, 1);
+	fetch(&key, CLAIMS, claim->datacenter, claim->shard, 1);
 	if (!read_record(&key, claim->shard, &record) || !is_ours(lease, &record))
 		return;
 	record.until = Max(record.from, Min(record.until, mark));
 	record.owner = 0;
 	store(&key, &record);
+}
+
+/* Say who we are, and see who holds the other shards. */
+void
+lease_round_survey(const Lease *lease, Survey *survey)
+{
+	const ShardList *list = settings.lease_shards;
+	int seen = 0;
+
+	if (lease->claim.shard >= 0)
+		name_holder(lease);
+
+	survey->count = 0;
+	for (int i = 0; i < list->count; i++)
+		for (int64 start = list->ranges[i].first;
+			 start <= list->ranges[i].last && seen < MAX_SURVEYED;
+			 start += MAX_FETCH)
+		{
+			int count = (int) Min(Min(MAX_FETCH, MAX_SURVEYED - seen),
+								  list->ranges[i].last - start + 1);
+
+			survey_keys(lease, (int32) start, count, survey);
+			seen += count;
+		}
+	survey->is_full = survey->count == seen && seen < MAX_SURVEYED;
+}
+
+/*
+ * Version 1.0 reads no claim that has more in it, so the name has a key of its
+ * own.  It starts with the claim's owner, and is void once that has changed.
+ */
+static void
+name_holder(const Lease *lease)
+{
+	char host[64] = "";
+	char value[MAX_RECORD_TEXT];
+	StoredKey key;
+
+	gethostname(host, sizeof(host) - 1);
+	snprintf(value, sizeof(value), "%lld %s:%d%s%s", (long long) lease->owner,
+			 host, PostPortNumber, *cluster_name ? " " : "", cluster_name);
+	fetch(&key, HOLDERS, lease->claim.datacenter, lease->claim.shard, 1);
+	if (strcmp(key.value, value) != 0)
+		coordinator->write_if_unchanged(&key, value);
+}
+
+static void
+survey_keys(const Lease *lease, int32 first, int count, Survey *survey)
+{
+	static StoredKey claims[MAX_FETCH];
+	static StoredKey holders[MAX_FETCH];
+	bool have_holders = false;
+
+	fetch(claims, CLAIMS, settings.datacenter_id, first, count);
+	for (int i = 0; i < count; i++)
+	{
+		const char *name = holders[i].value;
+		TakenShard *taken = &survey->taken[survey->count];
+		ClaimRecord record;
+		int64 owner;
+
+		/* One that we cannot read counts as taken, and for ever. */
+		if (!read_record(&claims[i], first + i, &record))
+			record = (ClaimRecord){.until = TIME_END};
+		if (!is_ours(lease, &record) && is_available(lease, &record))
+			continue;
+		*taken =
+			(TakenShard){first + i, is_ours(lease, &record), record.until};
+		survey->count++;
+
+		if (!have_holders)
+			fetch(holders, HOLDERS, settings.datacenter_id, first, count);
+		have_holders = true;
+
+		/* The name will be shown in any encoding. */
+		if (scan_number(&name, &owner) > 0 && owner == record.owner &&
+			scan_char(&name, ' '))
+			for (int j = 0; name[j] != '\0' && j < MAX_HOLDER_TEXT - 1; j++)
+				taken->holder[j] =
+					(char) (name[j] >= ' ' && name[j] <= '~' ? name[j] : '?');
+	}
 }
 
 /*
@@ -144,7 +235,7 @@ search(Lease *lease, int32 first, int32 last, int64 until)
 	{
 		int count = (int) Min(MAX_FETCH, last - start + 1);
 
-		fetch(keys, settings.datacenter_id, (int32) start, count);
+		fetch(keys, CLAIMS, settings.datacenter_id, (int32) start, count);
 		for (int i = 0; i < count; i++)
 		{
 			ClaimRecord record;
@@ -170,7 +261,7 @@ take(Lease *lease, const StoredKey *key, ClaimRecord record, int64 until)
 	record.owner = lease->next_owner;
 	store(key, &record);
 
-	fetch(&after, settings.datacenter_id, shard, 1);
+	fetch(&after, CLAIMS, settings.datacenter_id, shard, 1);
 	if (!read_record(&after, shard, &record))
 		ereport(ERROR,
 				errmsg("the claim on shard %d could not be read back", shard));
@@ -186,16 +277,17 @@ take(Lease *lease, const StoredKey *key, ClaimRecord record, int64 until)
 
 /* Each datacenter has workers of its own, and so keys of its own. */
 static void
-fetch(StoredKey *keys, int32 datacenter, int32 first, int count)
+fetch(StoredKey *keys, const char *kind, int32 datacenter, int32 first,
+	  int count)
 {
 	memset(keys, 0, count * sizeof(StoredKey));
 	for (int i = 0; i < count; i++)
 		if (datacenter < 0)
-			snprintf(keys[i].name, sizeof(keys[i].name), "%s/%d", prefix,
-					 first + i);
+			snprintf(keys[i].name, sizeof(keys[i].name), "%s/%s%d", prefix,
+					 kind, first + i);
 		else
-			snprintf(keys[i].name, sizeof(keys[i].name), "%s/%d.%d", prefix,
-					 datacenter, first + i);
+			snprintf(keys[i].name, sizeof(keys[i].name), "%s/%s%d.%d", prefix,
+					 kind, datacenter, first + i);
 	alarm(REQUEST_SECONDS);
 	coordinator->fetch(keys, count);
 }

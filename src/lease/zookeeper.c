@@ -33,7 +33,7 @@ static void zookeeper_fetch(StoredKey *keys, int count);
 static void zookeeper_write(const StoredKey *key, const char *value);
 static void store_reply(int result, const char *value, int length,
 						const struct Stat *stat, const void *data);
-static int create(const char *path, const char *value);
+static int create(const char *path, const char *value, int level);
 static void check(int result);
 
 const Coordinator *
@@ -50,6 +50,11 @@ zookeeper_connect(const Address *address, const char *member,
 				  const char *password)
 {
 	char *login;
+
+	/* The library takes the port from the last colon, and knows no brackets. */
+	if (*member == '[')
+		member = psprintf("%.*s%s", (int) strcspn(member + 1, "]"), member + 1,
+						  strrchr(member, ':'));
 
 	zoo_set_debug_level(0); /* silent: it would write to the server's log */
 	if (sem_init(&replies, 0, 0) != 0 ||
@@ -80,7 +85,7 @@ zookeeper_write(const StoredKey *key, const char *value)
 {
 	int result = key->exists ? zoo_set(zookeeper, key->name, value,
 									   (int) strlen(value), (int) key->version)
-							 : create(key->name, value);
+							 : create(key->name, value, 0);
 
 	if (result != ZBADVERSION && result != ZNODEEXISTS)
 		check(result);
@@ -109,20 +114,25 @@ store_reply(int result, const char *value, int length, const struct Stat *stat,
 	sem_post(&replies);
 }
 
-/* Creates missing parents too. */
+/*
+ * Creates missing parents too.  Level 0 is a key, and level 1 our prefix.
+ * Those above may be shared with other applications, so our login does not
+ * guard them.
+ */
 static int
-create(const char *path, const char *value)
+create(const char *path, const char *value, int level)
 {
+	const struct ACL_vector *guard = level <= 1 ? acl : &ZOO_OPEN_ACL_UNSAFE;
 	const char *slash = strrchr(path, '/');
 	int length = (int) strlen(value);
-	int result = zoo_create(zookeeper, path, value, length, acl, 0, NULL, 0);
+	int result = zoo_create(zookeeper, path, value, length, guard, 0, NULL, 0);
 
 	if (result != ZNONODE || slash == path)
 		return result;
-	result = create(pnstrdup(path, slash - path), "");
+	result = create(pnstrdup(path, slash - path), "", level + 1);
 	if (result != ZOK && result != ZNODEEXISTS)
 		return result;
-	return zoo_create(zookeeper, path, value, length, acl, 0, NULL, 0);
+	return zoo_create(zookeeper, path, value, length, guard, 0, NULL, 0);
 }
 
 static void

@@ -2,33 +2,56 @@
  * claim.c
  *		The leased shard, as the lease worker publishes it to backends.
  *
- * It lives in shared memory alone, under the gate's lock.  A claim belongs to
- * one run of the server, so a copy of the data directory inherits none.
+ * It lives in memory alone, under the gate's lock, so a copy of the data
+ * directory inherits none.  The postmaster carries it over a crash restart.
  */
 #include "postgres.h"
 
 #include "miscadmin.h"
+#include "port/pg_crc32c.h"
+#include "storage/ipc.h"
 #include "storage/latch.h"
 
 #include "common/gate.h"
+#include "common/settings.h"
 #include "common/shmem.h"
 #include "state/claim.h"
+#include "state/mark_file.h"
 
 typedef struct ClaimShared
 {
-	Claim claim;
+	Lease lease;
+	pg_crc32c crc; /* of the lease, since a crash can leave it half written */
 	char problem[MAX_PROBLEM_TEXT]; /* why the worker's last attempt failed */
 	Latch *worker;
 } ClaimShared;
 
 static ClaimShared *shared;
 
+/* In the postmaster: the lease as it was before a crash. */
+static Lease kept = {.claim.shard = -1};
+
+static void set_lease(const Lease *lease);
+static pg_crc32c checksum(const Lease *lease);
+static void keep_lease(int code, Datum arg);
+
+/*
+ * The ids from before a crash lie below the file's mark.  The claim now starts
+ * there, so that a release cannot hand their times to the next holder.
+ */
 void
 claim_attach(void)
 {
-	if (shmem_attach("snowflake claim", sizeof(ClaimShared),
-					 (void **) &shared))
-		shared->claim.shard = -1;
+	FileMark file;
+
+	if (!shmem_attach("snowflake claim", sizeof(ClaimShared),
+					  (void **) &shared))
+		return;
+	file = mark_file_at_start();
+	kept.claim.from = Max(kept.claim.from, Min(file.floor, kept.claim.until));
+	set_lease(file.readable ? &kept : &(Lease){.claim.shard = -1});
+	if (settings.preloaded)
+		on_shmem_exit(keep_lease, 0);
 }
 
 Claim
@@ -37,7 +60,7 @@ claim_current(void)
 	Claim claim;
 
 	gate_lock(LW_SHARED);
-	claim = shared->claim;
+	claim = shared->lease.claim;
 	gate_unlock();
 	return claim;
 }
@@ -63,20 +86,60 @@ claim_request(void)
 		SetLatch(worker);
 }
 
-/* Called by the worker when it starts. */
-void
+/* Called by the worker when it starts.  Returns what the last one left. */
+Lease
 claim_serve(void)
 {
 	shared->worker = MyLatch;
+	return shared->lease;
+}
+
+/* Called before this owner is first written, in case we crash meanwhile. */
+void
+claim_prepare(int64 next_owner)
+{
+	Lease lease = shared->lease;
+
+	lease.next_owner = next_owner;
+	gate_lock(LW_EXCLUSIVE);
+	set_lease(&lease);
+	gate_unlock();
 }
 
 /* When this returns, no id that the new claim does not cover can be issued. */
 void
-claim_publish(const Claim *claim, const char *problem)
+claim_publish(const Lease *lease, const char *problem)
 {
 	gate_lock(LW_EXCLUSIVE);
 	gate_close();
-	shared->claim = *claim;
+	set_lease(lease);
 	strlcpy(shared->problem, problem, MAX_PROBLEM_TEXT);
 	gate_unlock();
+}
+
+static void
+set_lease(const Lease *lease)
+{
+	shared->lease = *lease;
+	shared->crc = checksum(lease);
+}
+
+/* A Lease has no padding. */
+static pg_crc32c
+checksum(const Lease *lease)
+{
+	pg_crc32c crc;
+
+	INIT_CRC32C(crc);
+	COMP_CRC32C(crc, lease, sizeof(Lease));
+	return crc;
+}
+
+/* Every other process is gone by now. */
+static void
+keep_lease(int code, Datum arg)
+{
+	kept = shared->crc == checksum(&shared->lease)
+			   ? shared->lease
+			   : (Lease){.claim.shard = -1};
 }

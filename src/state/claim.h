@@ -16,11 +16,24 @@ typedef struct Claim
 	int64 until;
 } Claim;
 
+/*
+ * A claim, with the proof that the coordinator's record is ours: it bears
+ * either owner.  Each confirmed write has a new one, so that even a clone of
+ * our memory soon finds that it is not us.
+ */
+typedef struct Lease
+{
+	Claim claim;
+	int64 owner;	  /* of our last confirmed write; 0: none */
+	int64 next_owner; /* of any write since, which may or may not have landed */
+} Lease;
+
 extern void claim_attach(void);
 extern Claim claim_current(void);
 extern bool claim_problem(char problem[MAX_PROBLEM_TEXT]);
 extern void claim_request(void);
-extern void claim_serve(void);
-extern void claim_publish(const Claim *claim, const char *problem);
+extern Lease claim_serve(void);
+extern void claim_prepare(int64 next_owner);
+extern void claim_publish(const Lease *lease, const char *problem);
 
 #endif

@@ -2,14 +2,18 @@
  * database_mark.c
  *		The database's mark, which carries uniqueness into every copy of it.
  *
- * Before a transaction commits, the mark is past every id time that it drew,
- * and the WAL record that says so is ahead of the commit's.  A value that
- * this run wrote is no floor, because the cursors already cover those ids and
- * it would hold all ids a reserve ahead of the clock.  Any other value is
- * inherited, and becomes the database's floor before it is overwritten.
+ * Before an id is returned, the mark is past its time.  The WAL record that
+ * says so is thus ahead of the commit of any transaction that stores the id.
+ * Only a transaction that cannot write is excused.
  *
- * The gate's lock guards the shared state.  It is taken with the page locked,
- * so that an entry and the page always change together.
+ * A value that this run of the server wrote is no floor, because the cursors
+ * already cover those ids, and it would hold all ids a reserve ahead of the
+ * clock.  Any other value is "inherited", and becomes the database's floor
+ * before it is overwritten.  To tell them apart, each database has an entry in
+ * shared memory with the value and LSN of the last write that we know of.
+ *
+ * The gate's lock guards the entries.  It is taken with the page locked, so
+ * that an entry and the page always change together.
  */
 #include "postgres.h"
 
@@ -51,12 +55,16 @@ static DatabaseMarks *shared;
 static Entry *my_entry; /* a hint, good while its database is ours */
 static uint64 resets_seen;
 
-static bool is_covered(void);
+/* The latest write to the page that this backend has made or relied on. */
+static XLogRecPtr covering_lsn;
+
+static bool may_write(void);
+static void cover(MarkPage *page, int64 time);
 static void write_as_ours(MarkPage *page, Entry *entry, int64 mark);
 static bool is_known(const MarkPage *page);
 static void inherit(Entry *entry, const MarkPage *page);
 static void raise_floor(Entry *entry, int64 floor);
-static Entry *enter(void);
+static void enter(void);
 static Entry *find_entry(void);
 
 void
@@ -67,81 +75,143 @@ database_mark_attach(void)
 }
 
 /*
- * This database's floor.  Two kinds of inherited value count for this call
- * but are not remembered.  One leads the clock by more than the leap limit:
- * the owner can set the sequence to anything, and the caller will refuse.
- * The other is a standby's, which its primary may yet reset.
+ * This database's floor and mark.  Two kinds of inherited value count for this
+ * call but are not remembered.  One leads the clock by more than the leap
+ * limit: the owner can set the sequence to anything, and the caller will
+ * refuse. The other is a standby's, which its primary may yet reset.
  */
-int64
-database_mark_floor(void)
+DatabaseMark
+database_mark_read(void)
 {
 	MarkPage page;
-	int64 floor;
+	DatabaseMark seen;
 
-	mark_page_open(&page, false, false);
+	mark_page_open(&page, 0);
 	gate_lock(LW_SHARED);
-	if (is_known(&page) && resets_seen == shared->resets)
-		floor = my_entry->floor;
-	else
+	if (!is_known(&page) || resets_seen != shared->resets)
 	{
-		Entry *entry;
-
 		gate_unlock();
 		gate_lock(LW_EXCLUSIVE);
-		entry = enter();
+		enter();
 		if (!RecoveryInProgress() &&
 			page.value - clock_now() <= settings_leap_limit())
-			inherit(entry, &page);
-		floor = Max(entry->floor, is_known(&page) ? 0 : page.value);
+			inherit(my_entry, &page);
+	}
+	seen =
+		(DatabaseMark){Max(my_entry->floor, is_known(&page) ? 0 : page.value),
+					   page.value};
+	gate_unlock();
+	mark_page_close(&page);
+	return seen;
+}
+
+/*
+ * The same without any lock, if the page still holds the write that our entry
+ * knows of.  An entry is changed only after its write is in WAL, or after the
+ * gate was closed for a new floor.  So a caller that checks the gate's version
+ * afterwards can rely on the result.
+ */
+bool
+database_mark_peek(DatabaseMark *seen)
+{
+	const volatile Entry *entry = my_entry;
+	XLogRecPtr lsn;
+
+	if (entry == NULL || !mark_page_peek(&seen->mark, &lsn) ||
+		entry->value != seen->mark || entry->lsn != lsn)
+		return false;
+	seen->floor = entry->floor;
+	pg_read_barrier();
+	if (entry->database != MyDatabaseId)
+		return false;
+	covering_lsn = lsn;
+	return true;
+}
+
+/* This transaction may draw id times before the result. */
+int64
+database_mark_until(const DatabaseMark *seen)
+{
+	return may_write() ? seen->mark : TIME_END;
+}
+
+/*
+ * Move the mark past an id time that was worked out at this version of the
+ * gate.  If the version has changed, a reset may have given up that time.
+ */
+void
+database_mark_cover(int64 time, uint64 version, DatabaseMark *seen)
+{
+	MarkPage page;
+
+	mark_page_open(&page, PAGE_WRITE);
+	gate_lock(LW_EXCLUSIVE);
+	if (gate_version() == version)
+	{
+		enter();
+		inherit(my_entry, &page);
+		cover(&page, time);
+		seen->mark = page.value;
 	}
 	gate_unlock();
 	mark_page_close(&page);
-	return floor;
 }
 
-/* Called just before a commit or a prepare. */
+/*
+ * Called just before a transaction that drew ids commits or is prepared.  It
+ * is rare to find them uncovered: a restore has lowered the mark, or they were
+ * drawn in a read-only subtransaction.
+ */
 void
-database_mark_record(void)
+database_mark_commit(void)
 {
+	DatabaseMark seen;
 	MarkPage page;
-	Entry *entry;
 
-	/* A transaction can write first and turn READ ONLY afterwards. */
-	if (database_mark_drawn < 0 ||
-		(XactReadOnly && !TransactionIdIsValid(GetTopTransactionIdIfAny())) ||
-		is_covered())
+	if (!may_write())
 		return;
 
-	GetTopTransactionId();
-	mark_page_open(&page, true, false);
-	gate_lock(LW_EXCLUSIVE);
-	entry = enter();
-	if (page.value <= database_mark_drawn)
+	if (!database_mark_peek(&seen) || seen.mark <= database_mark_drawn)
 	{
-		inherit(entry, &page);
-		write_as_ours(&page, entry,
-					  database_mark_drawn + settings.clock.reserve);
+		/* If they were covered once, DDL on the sequence must not fail us now.
+		 */
+		bool was_covered = my_entry->database == MyDatabaseId &&
+						   my_entry->value > database_mark_drawn;
+
+		if (!mark_page_open(&page, PAGE_WRITE | PAGE_MISSING_OK |
+									   (was_covered ? PAGE_NO_WAIT : 0)))
+			return;
+		gate_lock(LW_EXCLUSIVE);
+		enter();
+		cover(&page, database_mark_drawn);
+		gate_unlock();
+		mark_page_close(&page);
 	}
-	gate_unlock();
-	mark_page_close(&page);
+
+	/* Without an xid there is no commit record, whose flush would do this. */
+	if (!TransactionIdIsValid(GetTopTransactionIdIfAny()) &&
+		synchronous_commit != SYNCHRONOUS_COMMIT_OFF)
+		XLogFlush(covering_lsn);
 }
 
-/* Raise the floor, for transactions under way as well. */
+/*
+ * Raise the floor, for transactions under way as well, and put back a mark
+ * that someone has lowered.  The flags are for mark_page_open().
+ */
 void
-database_mark_advance(int64 floor)
+database_mark_advance(int64 floor, int flags)
 {
 	MarkPage page;
-	Entry *entry;
 
-	GetTopTransactionId();
-	mark_page_open(&page, true, false);
+	if (!mark_page_open(&page, PAGE_WRITE | flags))
+		return;
 	gate_lock(LW_EXCLUSIVE);
-	entry = enter();
-	inherit(entry, &page);
-	raise_floor(entry, floor);
+	enter();
+	inherit(my_entry, &page);
+	raise_floor(my_entry, floor);
 
 	/* Write even a value that is high enough: its record may be unflushed. */
-	write_as_ours(&page, entry, page.value);
+	write_as_ours(&page, my_entry, page.value);
 	gate_unlock();
 	mark_page_close(&page);
 }
@@ -176,16 +246,23 @@ database_mark_lower(MarkPage *page, int64 mark)
 	return old;
 }
 
-/* Is the page past what we drew?  So it is, if the extension is gone. */
+/* A transaction can write first, and turn READ ONLY afterwards. */
 static bool
-is_covered(void)
+may_write(void)
 {
-	MarkPage page;
+	return !XactReadOnly || TransactionIdIsValid(GetTopTransactionIdIfAny());
+}
 
-	if (!mark_page_open(&page, false, true))
-		return true;
-	mark_page_close(&page);
-	return page.value > database_mark_drawn;
+/* The page and the gate are locked exclusively, and my_entry is ours. */
+static void
+cover(MarkPage *page, int64 time)
+{
+	if (page->value <= time)
+	{
+		inherit(my_entry, page);
+		write_as_ours(page, my_entry, time + settings.clock.reserve);
+	}
+	covering_lsn = page->lsn;
 }
 
 /* What we write is never below the floor, so that a copy inherits that too. */
@@ -211,7 +288,7 @@ inherit(Entry *entry, const MarkPage *page)
 	if (is_known(page))
 		return;
 
-	/* If they lowered it, this makes the next commit restore our value. */
+	/* If they lowered it, this makes the next id restore our value. */
 	raise_floor(entry, Max(entry->value, page->value));
 	entry->value = page->value;
 	entry->lsn = page->lsn;
@@ -227,12 +304,12 @@ raise_floor(Entry *entry, int64 floor)
 }
 
 /*
- * Our entry, once we have caught up with any reset since this transaction
- * drew.  One in this database gave up what we drew past its mark, and our
+ * Find our entry, and catch up with any reset since this transaction drew.
+ *  One in this database gave up what we drew past its mark, and our
  * commit must not bring that back.  One elsewhere only took away the cursors'
  * cover.
  */
-static Entry *
+static void
 enter(void)
 {
 	Entry *entry = find_entry();
@@ -242,7 +319,6 @@ enter(void)
 	else if (shared->resets > resets_seen)
 		raise_floor(entry, database_mark_drawn + 1);
 	resets_seen = shared->resets;
-	return entry;
 }
 
 static Entry *

@@ -5,46 +5,49 @@
  * The invariant: shared->state.mark rises only after the file durably holds
  * that value, and no id is issued whose time is not before it.
  *
- * The write lock serializes all use of the file.  The state is changed under
- * both it and the gate's lock, so either is enough for reading, and backends
- * that are still covered carry on while one of them syncs.
+ * The write lock serializes all writing of the file, and the gate's lock
+ *guards the state.  So backends that are still covered carry on while one of
+ *them syncs.  One that is not covered notes the time that it needs, and each
+ *writer covers all that were noted.  It thus waits for at most the sync that
+ *is under way and the next, however slow the disk.  Nobody queues on the write
+ *lock itself, since that wait could not be cancelled.
  */
 #include "postgres.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
-#include "storage/fd.h"
+#include "miscadmin.h"
+#include "storage/condition_variable.h"
 #include "storage/ipc.h"
 #include "utils/wait_event.h"
 
-#include "pure/mark_image.h"
 #include "common/clock.h"
 #include "common/compat.h"
 #include "common/gate.h"
 #include "common/settings.h"
 #include "common/shmem.h"
 #include "state/mark_file.h"
+#include "state/mark_io.h"
 
-/* Not under global/, where pg_checksums would take it for a relation. */
-#define MARK_FILE "snowflake.mark"
-#define MARK_TEMP_FILE MARK_FILE ".tmp"
+/* An error frees the write lock without waking anyone, so look again this
+ * soon. */
+#define WRITER_POLL_MS 50
 
 typedef struct MarkShared
 {
-	LWLock *write_lock;
 	FileMark state;
+	pg_atomic_uint64 mark; /* a copy of state.mark, to be read without a lock */
+	int64 wanted; /* the latest id time that a backend waits to draw */
+	ConditionVariable unlocked;
 	bool name_synced; /* is the directory entry known to be durable? */
 } MarkShared;
 
 static MarkShared *shared;
 static int64 kept_clock_offset; /* in the postmaster; 0: none */
 
-static bool read_mark(int elevel, int64 *mark);
+static bool try_lock(void);
+static void await_unlock(void);
+static void renew(int64 time, int64 clock_offset, const FileMark *file);
+static void set_mark(int64 mark);
 static void start_from(int64 mark);
-static bool write_mark(int64 mark, bool replace, int elevel);
-static bool write_image(int fd, int64 mark);
-static bool write_failed(const char *path, int elevel);
 static void keep_clock_offset(int code, Datum arg);
 
 void
@@ -54,12 +57,21 @@ mark_file_attach(void)
 
 	if (!shmem_attach("snowflake mark", sizeof(MarkShared), (void **) &shared))
 		return;
-	shared->write_lock = shmem_lock(LOCK_MARK_FILE);
+	pg_atomic_init_u64(&shared->mark, 0);
+	ConditionVariableInit(&shared->unlocked);
 	shared->state.clock_offset =
 		kept_clock_offset ? kept_clock_offset : clock_now() - clock_steady();
-	on_shmem_exit(keep_clock_offset, 0);
-	if (read_mark(WARNING, &mark))
+	if (settings.preloaded)
+		on_shmem_exit(keep_clock_offset, 0);
+	if (mark_io_read(WARNING, &mark))
 		start_from(mark);
+}
+
+/* For other modules that are being attached: the postmaster takes no lock. */
+FileMark
+mark_file_at_start(void)
+{
+	return shared->state;
 }
 
 FileMark
@@ -71,12 +83,24 @@ mark_file_state(void)
 	state = shared->state;
 	gate_unlock();
 
-	/* Renew in the second half of the reserve, as it is set now. */
 	state.renew_at =
 		state.write_begun
 			? state.mark
 			: Max(state.floor, state.mark - settings.clock.reserve / 2);
 	return state;
+}
+
+/*
+ * The id time from which the mark is due for renewal: the second half of the
+ * reserve.  Takes no lock, and holds while the gate's version is the one at
+ * which "file" was copied.
+ */
+int64
+mark_file_renew_at(const FileMark *file)
+{
+	int64 mark = (int64) pg_atomic_read_u64(&shared->mark);
+
+	return Max(file->floor, mark - settings.clock.reserve / 2);
 }
 
 /* As above, but a file that was unreadable is tried again, or is an error. */
@@ -89,14 +113,11 @@ mark_file_require(void)
 	if (state.readable)
 		return state;
 
-	mark_file_lock();
-	if (!shared->state.readable && read_mark(ERROR, &mark))
-	{
-		gate_lock(LW_EXCLUSIVE);
+	mark_io_read(ERROR, &mark);
+	gate_lock(LW_EXCLUSIVE);
+	if (!shared->state.readable)
 		start_from(mark);
-		gate_unlock();
-	}
-	mark_file_unlock();
+	gate_unlock();
 	return mark_file_state();
 }
 
@@ -122,58 +143,95 @@ mark_file_leapt(const FileMark *file, int64 now, int64 floor)
 
 /*
  * Move the mark a reserve past an id time that has reached renew_at.  The
- * caller worked out that time from a clock reading "now" that it believes, at
- * this version of the gate.  While the old mark covers the time, we neither
- * queue behind another writer nor fail.
+ * caller worked out that time from its copy "file", and from a clock reading
+ * "now" that it believes.  While the old mark covers the time, we neither wait
+ * for another writer nor fail.  After a reset we do nothing.
  */
 void
-mark_file_cover(int64 time, int64 now, uint64 version)
+mark_file_cover(int64 time, int64 now, const FileMark *file)
 {
-	FileMark *state = &shared->state;
-	int64 mark = Min(time + settings.clock.reserve, TIME_END);
 	int64 clock_offset = now - clock_steady();
 
-	if (time >= mark_file_state().mark)
-		mark_file_lock();
-	else if (!LWLockConditionalAcquire(shared->write_lock, LW_EXCLUSIVE))
-		return;
-
-	/* Someone else may have renewed the mark, or reset it, meanwhile. */
-	if (version == gate_version() && time >= mark_file_state().renew_at)
+	for (;;)
 	{
+		bool is_stale;
+		bool is_covered;
+
 		gate_lock(LW_EXCLUSIVE);
-		state->write_begun = true;
+		is_stale = shared->state.resets != file->resets;
+		is_covered = time < shared->state.mark;
+		if (!is_stale && !is_covered)
+			shared->wanted = Max(shared->wanted, time);
 		gate_unlock();
 
-		if (write_mark(mark, false, time < state->mark ? LOG : ERROR))
+		/* A call that has waited for one sync does not start another for
+		 * others' sake. */
+		if (is_stale || (is_covered && time >= file->mark))
+			break;
+		if (try_lock())
 		{
-			gate_lock(LW_EXCLUSIVE);
-			state->mark = mark;
-			state->clock_offset = clock_offset;
-			state->write_begun = false;
-			state->writes++;
-			gate_unlock();
+			ConditionVariableCancelSleep();
+			renew(time, clock_offset, file);
+			mark_file_unlock();
+			break;
 		}
+		if (is_covered)
+			break;
+		await_unlock();
+	}
+	ConditionVariableCancelSleep();
+}
+
+/*
+ * Raise an error if the last write failed and another still does.  This writes
+ * the mark as it stands, and leaves it to a writer that is at work.
+ */
+void
+mark_file_retry(void)
+{
+	if (!try_lock())
+		return;
+	if (mark_file_state().write_begun)
+	{
+		mark_file_save();
+		gate_lock(LW_EXCLUSIVE);
+		shared->state.write_begun = false;
+		gate_unlock();
 	}
 	mark_file_unlock();
 }
 
+/* The wait can be cancelled. */
 void
 mark_file_lock(void)
 {
-	LWLockAcquire(shared->write_lock, LW_EXCLUSIVE);
+	while (!try_lock())
+		await_unlock();
+	ConditionVariableCancelSleep();
 }
 
 void
 mark_file_unlock(void)
 {
-	LWLockRelease(shared->write_lock);
+	LWLockRelease(shmem_lock(LOCK_MARK_FILE));
+	ConditionVariableBroadcast(&shared->unlocked);
+}
+
+/* Put a new file in place of one that is unreadable.  The write lock is held. */
+void
+mark_file_replace(int64 mark)
+{
+	mark_io_write(mark, true, &shared->name_synced, ERROR);
+	gate_lock(LW_EXCLUSIVE);
+	if (!shared->state.readable)
+		start_from(mark);
+	gate_unlock();
 }
 
 /*
- * Lower the mark in memory, or put it in place of an unreadable file, and
- * believe the clock.  Returns the old mark, or 0.  The caller holds the write
- * lock and has closed the gate, and goes on to mark_file_save().
+ * Lower the mark in memory, and believe the clock.  Returns the old mark.  The
+ * caller holds the write lock and has closed the gate, and goes on to
+ * mark_file_save().
  */
 int64
 mark_file_lower(int64 mark)
@@ -181,14 +239,11 @@ mark_file_lower(int64 mark)
 	FileMark *state = &shared->state;
 	int64 old = state->mark;
 
-	if (!state->readable)
-	{
-		write_mark(mark, true, ERROR);
-		start_from(mark);
-	}
 	state->floor = Min(state->floor, mark);
-	state->mark = Min(state->mark, mark);
+	set_mark(Min(state->mark, mark));
 	state->clock_offset = clock_now() - clock_steady();
+	state->resets++;
+	shared->wanted = 0;
 	return old;
 }
 
@@ -196,35 +251,61 @@ mark_file_lower(int64 mark)
 void
 mark_file_save(void)
 {
-	write_mark(shared->state.mark, false, ERROR);
+	mark_io_write(shared->state.mark, false, &shared->name_synced, ERROR);
 }
 
-/* A missing file is a first start. */
 static bool
-read_mark(int elevel, int64 *mark)
+try_lock(void)
 {
-	char image[MARK_IMAGE_SIZE];
-	int fd = BasicOpenFile(MARK_FILE, O_RDONLY | PG_BINARY);
-	ssize_t size;
-	Cause cause;
+	return LWLockConditionalAcquire(shmem_lock(LOCK_MARK_FILE), LW_EXCLUSIVE);
+}
 
-	*mark = 0;
-	if (fd < 0 && errno == ENOENT)
-		return true;
+/* The first call only joins the queue, so the caller tests its condition
+ * again. */
+static void
+await_unlock(void)
+{
+	static uint32 wait_event;
 
-	size = fd < 0 ? -1 : read(fd, image, sizeof(image));
-	if (size < 0)
-		snprintf(cause.text, sizeof(cause.text), "Reading it failed: %m.");
-	if (fd >= 0)
-		close(fd);
-	if (size >= 0 && mark_image_parse(image, size, mark, &cause))
-		return true;
+	if (wait_event == 0)
+		wait_event = wait_event_named("SnowflakeMarkFile");
+	ConditionVariableTimedSleep(&shared->unlocked, WRITER_POLL_MS, wait_event);
+}
 
-	ereport(elevel, errcode(ERRCODE_DATA_CORRUPTED),
-			errmsg("snowflake mark file \"%s\" is unreadable", MARK_FILE),
-			errdetail("%s", cause.text),
-			errhint("Make sure that the clock is right, then run snowflake_reset_mark() to replace the file."));
-	return false;
+/* The write lock is held, so nobody else can move the mark or reset it. */
+static void
+renew(int64 time, int64 clock_offset, const FileMark *file)
+{
+	FileMark *state = &shared->state;
+	int64 mark;
+
+	/* Someone may have done either before we got the lock. */
+	if (state->resets != file->resets ||
+		(time < state->mark && state->mark != file->mark))
+		return;
+
+	gate_lock(LW_EXCLUSIVE);
+	mark = Min(Max(time, shared->wanted) + settings.clock.reserve, TIME_END);
+	mark = Max(mark, state->mark);
+	state->write_begun = true;
+	gate_unlock();
+
+	if (!mark_io_write(mark, false, &shared->name_synced,
+					   time < state->mark ? LOG : ERROR))
+		return;
+	gate_lock(LW_EXCLUSIVE);
+	set_mark(mark);
+	state->clock_offset = clock_offset;
+	state->write_begun = false;
+	state->writes++;
+	gate_unlock();
+}
+
+static void
+set_mark(int64 mark)
+{
+	shared->state.mark = mark;
+	pg_atomic_write_u64(&shared->mark, mark);
 }
 
 /*
@@ -235,73 +316,8 @@ static void
 start_from(int64 mark)
 {
 	shared->state.readable = true;
-	shared->state.floor = shared->state.mark = mark;
-}
-
-/*
- * In place, unless the file is missing or to be replaced; then a crash leaves
- * the old file or the whole new one.  (durable_rename() would insist on
- * opening the old one, which may be the trouble.)
- */
-static bool
-write_mark(int64 mark, bool replace, int elevel)
-{
-	int fd = replace ? -1 : OpenTransientFile(MARK_FILE, O_WRONLY | PG_BINARY);
-
-	if (replace || (fd < 0 && errno == ENOENT))
-	{
-		shared->name_synced = false;
-		fd = OpenTransientFile(MARK_TEMP_FILE,
-							   O_WRONLY | O_CREAT | O_TRUNC | PG_BINARY);
-		if (!write_image(fd, mark))
-			return write_failed(MARK_TEMP_FILE, elevel);
-		if (rename(MARK_TEMP_FILE, MARK_FILE) != 0)
-			return write_failed(MARK_FILE, elevel);
-	}
-	else if (!write_image(fd, mark))
-		return write_failed(MARK_FILE, elevel);
-
-	if (!shared->name_synced)
-		shared->name_synced = fsync_fname_ext(".", true, false, elevel) == 0;
-	return shared->name_synced;
-}
-
-/*
- * Write, sync and close a file; fd is negative if opening it failed.  A failed
- * sync is no reason to panic, since the next attempt writes every byte again.
- */
-static bool
-write_image(int fd, int64 mark)
-{
-	static uint32 wait_event;
-	char image[MARK_IMAGE_SIZE];
-	int error = 0;
-
-	if (fd < 0)
-		return false;
-	if (wait_event == 0)
-		wait_event = wait_event_named("SnowflakeMarkWrite");
-	mark_image_build(mark, image);
-
-	pgstat_report_wait_start(wait_event);
-	errno = 0;
-	if (write(fd, image, sizeof(image)) != sizeof(image) ||
-		pg_fdatasync(fd) != 0)
-		error = errno ? errno : ENOSPC; /* a short write sets none */
-	pgstat_report_wait_end();
-	CloseTransientFile(fd);
-
-	errno = error;
-	return error == 0;
-}
-
-static bool
-write_failed(const char *path, int elevel)
-{
-	ereport(elevel, errcode_for_file_access(),
-			errmsg("could not write snowflake mark file \"%s\": %m", path),
-			errhint("Check the data directory's free space, permissions and disk. Ids resume once the file can be written."));
-	return false;
+	shared->state.floor = mark;
+	set_mark(mark);
 }
 
 /* A crash restart is no reason to believe a clock that we did not before. */

@@ -14,16 +14,21 @@ typedef struct FileMark
 	int64 renew_at;		/* from this id time on, the mark is due for renewal */
 	int64 clock_offset; /* clock less steady clock, when last believed */
 	int64 writes;
+	int64 resets;
 } FileMark;
 
 extern void mark_file_attach(void);
+extern FileMark mark_file_at_start(void);
 extern FileMark mark_file_state(void);
 extern FileMark mark_file_require(void);
 extern int64 mark_file_clock_step(const FileMark *file, int64 now);
 extern bool mark_file_leapt(const FileMark *file, int64 now, int64 floor);
-extern void mark_file_cover(int64 time, int64 now, uint64 version);
+extern int64 mark_file_renew_at(const FileMark *file);
+extern void mark_file_cover(int64 time, int64 now, const FileMark *file);
+extern void mark_file_retry(void);
 extern void mark_file_lock(void);
 extern void mark_file_unlock(void);
+extern void mark_file_replace(int64 mark);
 extern int64 mark_file_lower(int64 mark);
 extern void mark_file_save(void);
 

@@ -7,6 +7,10 @@
  * page because setval() cannot say "only if higher": between our reading and
  * our writing, a restore could set a value that we would wipe out unseen.
  * Nor do we then depend on privileges, which a careful owner may revoke.
+ *
+ * Tools that copy sequences add a margin to them, of a million or so.  From
+ * version 1.1 on, the mark is therefore stored in nanoseconds.  Version 1.0
+ * stored milliseconds, and its dumps still do; the size tells which it is.
  */
 #include "postgres.h"
 
@@ -18,11 +22,13 @@
 #include "catalog/pg_extension.h"
 #include "commands/sequence.h"
 #include "miscadmin.h"
+#include "storage/buf_internals.h"
 #include "storage/lmgr.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/inval.h"
 #include "utils/lsyscache.h"
+#include "utils/memdebug.h"
 #include "utils/rel.h"
 
 #include "pure/layout.h"
@@ -31,34 +37,76 @@
 #include "state/mark_page.h"
 
 #define MARK_SEQUENCE "snowflake_mark"
+#define NS_PER_MS 1000000
 
-/* Forgotten when the sequence is dropped or altered. */
+/* No time in ms reaches this.  In ns it is a day in 1970. */
+#define LEAST_IN_NS INT64CONST(10000000000000000)
+
+/* Both are forgotten when the sequence is dropped or altered. */
 static Oid sequence_oid = InvalidOid;
+static struct
+{
+	BufferDesc *header; /* where we last saw the page; NULL: nowhere */
+	BufferTag tag;
+	const volatile int64 *stored;
+} last_seen;
 
-static Relation open_sequence(void);
-static Oid find_sequence(void);
+static Oid find_sequence(SqlVersion *version);
 static void forget_sequence(Datum arg, Oid relation);
 static Form_pg_sequence_data page_data(MarkPage *page);
+static int64 stored_to_time(int64 stored);
 
-/* Returns false if the extension has been dropped and missing_ok. */
+/*
+ * Open the sequence, with the lock that nextval() takes, which only DDL
+ * conflicts with.  mark_page_lock() must follow.
+ */
 bool
-mark_page_open(MarkPage *page, bool exclusive, bool missing_ok)
+mark_page_find(MarkPage *page, int flags)
+{
+	SqlVersion version = SQL_1_0;
+
+	/* Nothing tells us of an update, so look again before each write. */
+	if (flags & PAGE_WRITE)
+		forget_sequence(0, InvalidOid);
+	for (;;)
+	{
+		Oid oid;
+
+		if (!OidIsValid(sequence_oid))
+			sequence_oid = find_sequence(&version);
+		oid = sequence_oid;
+		if (!OidIsValid(oid) && (flags & PAGE_MISSING_OK))
+			return false;
+		if (!OidIsValid(oid))
+			ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+					errmsg("sequence \"%s\" of extension \"snowflake\" does not exist",
+						   MARK_SEQUENCE),
+					errhint("Create the extension again, or give the sequence back its name."));
+
+		/* Taking the lock lets us hear of any DDL that came first. */
+		if (!(flags & PAGE_NO_WAIT))
+			LockRelationOid(oid, RowExclusiveLock);
+		else if (!ConditionalLockRelationOid(oid, RowExclusiveLock))
+			return false;
+		if (oid == sequence_oid)
+		{
+			*page = (MarkPage){relation_open(oid, NoLock), flags,
+							   version != SQL_1_0};
+			return true;
+		}
+		UnlockRelationOid(oid, RowExclusiveLock);
+	}
+}
+
+void
+mark_page_lock(MarkPage *page)
 {
 	Page bytes;
 	ItemId item;
 
-	page->relation = open_sequence();
-	if (page->relation == NULL && missing_ok)
-		return false;
-	if (page->relation == NULL)
-		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("sequence \"%s\" of extension \"snowflake\" does not exist",
-					   MARK_SEQUENCE),
-				errhint("Create the extension again, or give the sequence back its name."));
-
 	page->buffer = ReadBuffer(page->relation, 0);
-	LockBuffer(page->buffer,
-			   exclusive ? BUFFER_LOCK_EXCLUSIVE : BUFFER_LOCK_SHARE);
+	LockBuffer(page->buffer, (page->flags & PAGE_WRITE) ? BUFFER_LOCK_EXCLUSIVE
+														: BUFFER_LOCK_SHARE);
 	bytes = BufferGetPage(page->buffer);
 	if (PageGetMaxOffsetNumber(bytes) != FirstOffsetNumber)
 		ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED),
@@ -68,21 +116,31 @@ mark_page_open(MarkPage *page, bool exclusive, bool missing_ok)
 	item = PageGetItemId(bytes, FirstOffsetNumber);
 	page->tuple.t_data = (HeapTupleHeader) PageGetItem(bytes, item);
 	page->tuple.t_len = ItemIdGetLength(item);
-	page->value = Max(0, Min(page_data(page)->last_value, TIME_END));
+	page->value = stored_to_time(page_data(page)->last_value);
 	page->lsn = PageGetLSN(bytes);
-	return true;
+
+	if (!BufferIsLocal(page->buffer) &&
+		RelationGetRelid(page->relation) == sequence_oid)
+	{
+		last_seen.header = GetBufferDescriptor(page->buffer - 1);
+		last_seen.tag = last_seen.header->tag;
+		last_seen.stored = &page_data(page)->last_value;
+	}
 }
 
-/*
- * Like setval(), this survives a rollback.  The page is locked exclusively,
- * and the transaction has an xid, so that its commit will flush our record.
- */
+/* Like setval(), this survives a rollback.  It needs no xid, and flushes
+ * nothing. */
 void
 mark_page_write(MarkPage *page, int64 value)
 {
+	bool in_ns = page->in_ns && value >= LEAST_IN_NS / NS_PER_MS &&
+				 value <= PG_INT64_MAX / NS_PER_MS;
+
 	START_CRIT_SECTION();
 	*page_data(page) =
-		(FormData_pg_sequence_data){.last_value = value, .is_called = true};
+		(FormData_pg_sequence_data){.last_value =
+										in_ns ? value * NS_PER_MS : value,
+									.is_called = true};
 	MarkBufferDirty(page->buffer);
 
 	if (RelationNeedsWAL(page->relation))
@@ -100,36 +158,40 @@ mark_page_write(MarkPage *page, int64 value)
 	page->value = value;
 }
 
+/* No lock is kept, so that neither DDL nor a commit ever waits for one. */
 void
 mark_page_close(MarkPage *page)
 {
 	UnlockReleaseBuffer(page->buffer);
-	relation_close(page->relation, NoLock);
+	relation_close(page->relation, RowExclusiveLock);
 }
 
-/* Takes the lock that nextval() does, which only DDL conflicts with. */
-static Relation
-open_sequence(void)
+/*
+ * Read the page where we last saw it, without a pin or a lock, and so without
+ * writing to shared memory.  Returns false if it is no longer there.  What we
+ * read may be torn, so it is good only for comparing with a known write.
+ */
+bool
+mark_page_peek(int64 *value, XLogRecPtr *lsn)
 {
-	for (;;)
-	{
-		Oid oid;
+	BufferDesc *header = last_seen.header;
+	Page bytes;
 
-		if (!OidIsValid(sequence_oid))
-			sequence_oid = find_sequence();
-		oid = sequence_oid;
-		if (!OidIsValid(oid))
-			return NULL;
+	if (header == NULL || !(buffer_state(header) & BM_VALID))
+		return false;
+	bytes = BufferGetPage(BufferDescriptorGetBuffer(header));
 
-		/* This lets us hear of any DDL that we had to wait for. */
-		LockRelationOid(oid, RowExclusiveLock);
-		if (oid == sequence_oid)
-			return relation_open(oid, NoLock);
-	}
+	/* A server that is built for Valgrind forbids access to unpinned pages. */
+	VALGRIND_MAKE_MEM_DEFINED(bytes, BLCKSZ);
+	pg_read_barrier();
+	*value = stored_to_time(*last_seen.stored);
+	*lsn = PageGetLSN(bytes);
+	pg_read_barrier();
+	return memcmp(&header->tag, &last_seen.tag, sizeof(BufferTag)) == 0;
 }
 
 static Oid
-find_sequence(void)
+find_sequence(SqlVersion *version)
 {
 	static bool listening;
 	Relation extensions = table_open(ExtensionRelationId, AccessShareLock);
@@ -150,10 +212,10 @@ find_sequence(void)
 	if (HeapTupleIsValid(tuple = systable_getnext(scan)))
 	{
 		bool null;
-		Datum version = heap_getattr(tuple, Anum_pg_extension_extversion,
-									 RelationGetDescr(extensions), &null);
+		Datum name = heap_getattr(tuple, Anum_pg_extension_extversion,
+								  RelationGetDescr(extensions), &null);
 
-		version_parse(TextDatumGetCString(version));
+		*version = version_parse(TextDatumGetCString(name));
 		schema = ((Form_pg_extension) GETSTRUCT(tuple))->extnamespace;
 	}
 	systable_endscan(scan);
@@ -168,11 +230,21 @@ static void
 forget_sequence(Datum arg, Oid relation)
 {
 	if (relation == sequence_oid || !OidIsValid(relation))
+	{
 		sequence_oid = InvalidOid;
+		last_seen.header = NULL;
+	}
 }
 
 static Form_pg_sequence_data
 page_data(MarkPage *page)
 {
 	return (Form_pg_sequence_data) GETSTRUCT(&page->tuple);
+}
+
+static int64
+stored_to_time(int64 stored)
+{
+	return stored >= LEAST_IN_NS ? stored / NS_PER_MS
+								 : Max(0, Min(stored, TIME_END));
 }

@@ -85,7 +85,7 @@ is(after("'js53'"), '7|00:00:00.501', 'another session raises the floor');
 
 my $id = burst(undef, 'BEGIN READ ONLY');
 $session->query_safe("COMMIT; SELECT snowflake_nextval('js53')");
-is($node->sql("SELECT to_timestamp(last_value / 1e3) > snowflake_timestamp($id, 'js53') FROM snowflake_mark"),
+is($node->sql("SELECT to_timestamp(last_value / 1e9) > snowflake_timestamp($id, 'js53') FROM snowflake_mark"),
 	't', 'the next transaction records its own ids');
 
 $session->quit;

@@ -37,7 +37,7 @@ is($node->sql('SELECT ids_issued FROM snowflake_backends'), "250\n250",
 $_->quit for @sessions;
 
 is($node->sql("SELECT sum(allocated_size) BETWEEN 1e6 AND 2e6 FROM pg_shmem_allocations WHERE name LIKE 'snowflake%'"),
-	't', 'shared memory at 1000 connections');
+	't', 'shared memory at 1000 connections') if $Snowflake::Node::preload;
 
 # A million ids fill 245 ticks, well within one mark.
 $node->configure('snowflake.reserve' => '1min');

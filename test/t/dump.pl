@@ -76,7 +76,7 @@ $target->sql('SET client_min_messages = warning; DROP EXTENSION snowflake CASCAD
 is($session->query_safe("SET snowflake.shard_id = 11; SET search_path = moved;
 		SELECT snowflake_timestamp(snowflake_nextval()) > '$latest'"),
 	't', 'the floor outlives DROP EXTENSION');
-my $covers = "SELECT last_value > extract(epoch FROM snowflake_timestamp($id)) * 1000 FROM snowflake_mark";
+my $covers = "SELECT to_timestamp(last_value / 1e9) > snowflake_timestamp($id) FROM snowflake_mark";
 is($session->query_safe($covers), 't', 'and the new sequence takes up the mark');
 
 $id = $session->query_safe('BEGIN; SELECT snowflake_nextval();
@@ -97,7 +97,7 @@ is($session->query_safe('SELECT snowflake_nextval() > max(id) FROM t'), 't', 'an
 # An older dump lowers the mark under a transaction, whose commit puts it right.
 $id = $session->query_safe('BEGIN; SELECT snowflake_nextval()');
 $target->sql("SELECT setval('snowflake_mark', 5)", 'watched');
-is($session->query_safe("COMMIT; SELECT last_value > ($id >> 22) + 1735689600000 FROM snowflake_mark"),
+is($session->query_safe("COMMIT; SELECT to_timestamp(last_value / 1e9) > snowflake_timestamp($id) FROM snowflake_mark"),
 	't', 'a commit notices a lowered mark');
 
 # An advance reaches even an open transaction, and lasts.

@@ -23,7 +23,7 @@ $caught_up->refuses(qr/55000: cannot generate snowflake ids on a standby/, 'a st
 is($caught_up->sql('SELECT DISTINCT snowflake_shard(id) FROM t'), 7, 'a standby decodes');
 
 # The standby must not hold on to a mark that its primary gives up.
-$primary->sql("SELECT setval('snowflake_mark', last_value + 86400000) FROM snowflake_mark");
+$primary->sql("SELECT setval('snowflake_mark', last_value + 86400000000000) FROM snowflake_mark");
 $primary->wait_for_catchup($caught_up);
 $caught_up->status('ready');
 $primary->sql('SELECT snowflake_reset_mark()');
@@ -75,7 +75,7 @@ ids_carry_on($primary, 'switched back');
 
 # Without the library: replay above, and now crash recovery.
 my $mark = $bare->sql('SELECT last_value FROM snowflake_mark');
-is($bare->sql("SELECT $mark > (max(id) >> 22) + 1735689600000 FROM t"), 't',
+is($bare->sql("SELECT $mark / 1000000 > (max(id) >> 22) + 1735689600000 FROM t"), 't',
 	'a standby without the library replays the mark');
 
 $primary->sql('CHECKPOINT');

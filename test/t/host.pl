@@ -1,4 +1,4 @@
-# Shards derived from the host's name and address, which test/shim.c fakes.
+# Shards derived from the host's name, which test/shim.c fakes.
 use strict;
 use warnings;
 
@@ -43,17 +43,5 @@ for my $name (sort keys %refused)
 $node->configure('snowflake.datacenter_id' => 2);
 restart_with(SHIM_HOSTNAME => 'db-3');
 is(shard('standard'), 2 * 32 + 3, 'a name within a datacenter');
-
-$node->configure('snowflake.shard_source' => 'ip');
-restart_with(SHIM_ADDRESSES => '127.0.0.1 172.32.0.1 172.31.5.37 10.0.0.1');
-is(shard('standard'), 2 * 32 + 5, 'an address within a datacenter');
-$node->configure('snowflake.datacenter_id' => -1);
-is(shard('sonyflake'), 5 * 256 + 37, 'the low 16 bits of the first private address');
-is(shard('standard'),  256 + 37,     'or the low 10');
-is($node->status('shard_source'), 'ip', 'the status shows the source');
-ok($node->log_contains(qr/derived its shard from address 172\.31\.5\.37/), 'the address is logged');
-
-restart_with(SHIM_ADDRESSES => '127.0.0.1 192.0.2.1');
-$node->refuses(qr/55000: .*no private IPv4 address/s, 'no private address');
 
 done_testing();

@@ -3,15 +3,12 @@
 use strict;
 use warnings;
 
-use PostgreSQL::Test::Utils;
 use Snowflake::Node;
+use Snowflake::Util qw(build_module);
 use Test::More;
 
 my $node = Snowflake::Node->create('main', conf => { shared_preload_libraries => '' });
-my $other = $node->basedir . '/other_hook.so';
-my ($headers) = run_command([ $ENV{PG_CONFIG}, '--includedir-server' ]);
-system_or_bail('gcc', '-shared', '-fPIC', '-D_GNU_SOURCE', '-Isrc', "-I$headers", "-I$headers/..",
-	'-o', $other, 'test/other_hook.c');
+my $other = build_module('other_hook');
 
 $node->sql('CREATE TABLE t (id bigint PRIMARY KEY);
 	CREATE SCHEMA away; ALTER EXTENSION snowflake SET SCHEMA away');

@@ -5,17 +5,9 @@ use warnings;
 use Snowflake::Node;
 use Test::More;
 
-my $node = Snowflake::Node->create('main', clock => 0, conf => { shared_preload_libraries => '' });
+my $node = Snowflake::Node->create('main', clock => 0, conf => { 'snowflake.shard_id' => -1 });
 
-my $not_preloaded = qr/55000: snowflake must be loaded via shared_preload_libraries/;
-$node->refuses($not_preloaded, 'not preloaded');
-like($node->error_of("SELECT snowflake_$_"), $not_preloaded, "not preloaded: $_")
-  for 'nextvals(1)', 'currval()', 'advance(1)', 'reset_mark()';
-is($node->sql('SELECT snowflake_shard(4096), count(*) FROM snowflake_backends'),
-	'1|0', 'not preloaded: decoders and views answer');
-
-$node->configure(shared_preload_libraries => 'snowflake', 'snowflake.shard_id' => -1);
-$node->restart;
+is($node->sql('SELECT snowflake_shard(4096), count(*) FROM snowflake_backends'), '1|0', 'decoders and views answer');
 $node->refuses(qr/55000: snowflake.shard_id is not set/, 'no shard id');
 $node->configure('snowflake.shard_id' => 1024);
 $node->refuses(qr/22003: shard 1024 is out of range/, 'a shard too wide');

@@ -19,6 +19,12 @@ for my $kind (qw(etcd zookeeper))
 	is(ready($new), 1, "$kind: a new server respects its claim");
 	is(ready($late), 2, "$kind: and the other way round");
 
+	$new->sql('ALTER EXTENSION snowflake UPDATE');
+	$new->configure;
+	$new->await('SELECT count(*) = 3 FROM snowflake_claims');
+	is($new->sql('SELECT holder IS NULL FROM snowflake_claims WHERE shard = 0'), $has_library ? 't' : 'f',
+		"$kind: a 1.0 server's claim has no holder");
+
 	install_new($old);
 	$old->set_clock(300);
 	renewed($old);

@@ -1,6 +1,7 @@
 # Writers on two databases and four layouts, against a seeded schedule of
 # faults.  A third of the FAULTS hit a server with a fixed shard.  The rest hit
 # two servers that lease from one small pool, of etcd and then of ZooKeeper.
+# Without preloading there are no leases, so that run has only the first third.
 use strict;
 use warnings;
 
@@ -12,12 +13,12 @@ use Snowflake::Util qw(spawn);
 use Test::More;
 use Time::HiRes qw(sleep);
 
-my $faults = $ENV{FAULTS} // 36;
+my $faults = $ENV{FAULTS} // 48;
 srand($ENV{SEED} // 1);
 
 my $dir = PostgreSQL::Test::Utils::tempdir;
 my @cc = qw(gcc -O2 -Wall -Werror -D_GNU_SOURCE);
-system_or_bail(@cc, qw(-shared -fPIC test/torture/clock.c -ldl -o), "$dir/clock.so");
+system_or_bail(@cc, qw(-shared -fPIC test/torture/clock.c test/slow_sync.c -ldl -o), "$dir/clock.so");
 system_or_bail(@cc, qw(test/torture/checker.c -o), "$dir/checker");
 system_or_bail(@cc, qw(-I/usr/include/postgresql test/torture/writer.c -lpq -o), "$dir/writer");
 
@@ -53,7 +54,8 @@ sub new_server
 	my $node = $source->copy('server' . ++$servers, %args, stopped => 1,
 		conf => { %shard_conf, 'snowflake.max_drift' => $drift, 'snowflake.max_wait' => 200 });
 	@$node{qw(number drift)} = ($servers, $drift);
-	$node->{env} = { LD_PRELOAD => "$dir/clock.so", CLOCK_FILE => "$dir/clock$servers" };
+	$node->{env} = { LD_PRELOAD => "$dir/clock.so", CLOCK_FILE => "$dir/clock$servers",
+		SLOW_SYNC_CONTROL => $dir, SLOW_SYNC_PATH => 'snowflake.mark' };
 	append_to_file($node->{env}{CLOCK_FILE}, "\0" x 16);
 	step_clock($node, $offset - rand 3000);
 	$node->start;
@@ -132,6 +134,25 @@ sub replay
 	return;
 }
 
+sub pad
+{
+	my ($node) = @_;
+	$node->sql("SELECT setval('snowflake_mark', last_value + " . int(rand 1e9) . ') FROM snowflake_mark', $_) for @databases;
+	return;
+}
+
+# Each sync takes longer than the reserve, and the server crashes in one.
+sub slow_syncs
+{
+	my ($node) = @_;
+	$node->configure(fsync => 'on', synchronous_commit => 'off', 'snowflake.reserve' => 100);
+	append_to_file("$dir/delay", '.' x 150);
+	sleep 0.8;
+	replay($node, sub { $node->stop('immediate'); $node->configure(fsync => 'off', synchronous_commit => 'on', 'snowflake.reserve' => 1000); $node->start });
+	unlink "$dir/delay";
+	return;
+}
+
 sub pids_of
 {
 	my ($node, $types) = @_;
@@ -149,6 +170,8 @@ my %server_faults = (
 	'small step back'      => sub { step_clock($_[0], $_[0]{offset} - rand 1500); () },
 	'large step back'      => sub { step_clock($_[0], $_[0]{offset} - rand 3_600_000); () },
 	'step forward'         => sub { step_clock($_[0], $highest_offset + rand 3_600_000); () },
+	'padding'              => \&pad,
+	'slow syncs'           => \&slow_syncs,
 	'promotion, caught up' => sub { promote(shift, 0) },
 	'promotion, lagging'   => sub { promote(shift, 1) },
 	'dump and restore'     => \&restore);
@@ -163,7 +186,8 @@ my %lease_faults = (
 		return;
 	});
 
-for my $source (qw(setting etcd zookeeper))
+my @sources = ('setting', $Snowflake::Node::preload ? qw(etcd zookeeper) : ());
+for my $source (@sources)
 {
 	my %kinds = %server_faults;
 	if ($source ne 'setting')
@@ -201,6 +225,7 @@ note "$dealt{$_} x $_" for sort keys %dealt;
 
 my ($report) = run_command([ "$dir/checker", glob "$dir/ids.*" ]);
 my %count = split ' ', $report;
+$faults = int($faults / 3) * @sources;
 cmp_ok($count{ids}, '>', 10_000 * $faults, "$faults faults, $count{ids} ids");
 is($writers_failed,   0, 'no error but a refusal');
 is($count{repeated},  0, 'promise 1: no id twice on a server, or in a leased fleet');

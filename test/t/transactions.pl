@@ -5,12 +5,13 @@ use warnings;
 use PostgreSQL::Test::Utils;
 use Snowflake::Copies qw(fill ids_carry_on);
 use Snowflake::Node;
-use Snowflake::Util qw(spawn wait_until);
+use Snowflake::Util qw(build_module spawn wait_until);
 use Test::More;
 
+my $late = build_module('late_callback');
 my $node = Snowflake::Node->create('main', clock => 0,
 	init => { allows_streaming => 1 },
-	conf => { max_prepared_transactions => 2, autovacuum => 'off' });
+	conf => { max_prepared_transactions => 2, autovacuum => 'off', shared_preload_libraries => "$late, snowflake" });
 my $standby = $node->copy('standby', init => { has_streaming => 1 }, clock => -3600);
 fill($node);
 $node->sql(q{
@@ -34,7 +35,7 @@ sub is_covered
 	$node->wait_for_catchup($standby);
 	return is(
 		$standby->sql(
-			"SELECT ms > extract(epoch FROM now()) + 3600 + $offset - 50, last_value > ms * 1000
+			"SELECT ms > extract(epoch FROM now()) + 3600 + $offset - 50, last_value > ms * 1e9
 			 FROM snowflake_mark, (SELECT extract(epoch FROM snowflake_timestamp(max(id))) ms FROM t) s"),
 		't|t', $name);
 }
@@ -49,6 +50,10 @@ my %cases = (
 	'an id from a savepoint that was rolled back' =>
 	  "BEGIN; SAVEPOINT s; SELECT snowflake_nextval(); ROLLBACK TO s;
 	   INSERT INTO t VALUES (snowflake_currval()); COMMIT",
+	'an id from a read-only savepoint' =>
+	  "BEGIN; SAVEPOINT s; SET TRANSACTION READ ONLY; SELECT snowflake_nextval(); ROLLBACK TO s;
+	   INSERT INTO t VALUES (snowflake_currval()); COMMIT",
+	"another extension's later callback" => 'SET application_name = late',
 	'a procedure that commits'  => 'CALL commits()',
 	'a deferred trigger'        => 'INSERT INTO deferred DEFAULT VALUES',
 	'a write, then READ ONLY'   => "BEGIN; $insert; SET TRANSACTION READ ONLY; COMMIT",
@@ -74,6 +79,25 @@ $node->set_clock($offset += 100);
 $node->sql("SET lock_timeout = '10s'; $insert");
 is_covered('a prepared transaction holds nobody up');
 $node->sql("COMMIT PREPARED 'held'");
+
+# The sequence is locked against us between the id and the commit.
+my ($drawer, $blocker) = map { $node->session } 1, 2;
+$node->set_clock($offset += 100);
+$drawer->query_safe("SET lock_timeout = 100; BEGIN; SAVEPOINT s; SELECT snowflake_nextval(); ROLLBACK TO s;
+	INSERT INTO t VALUES (snowflake_currval())");
+$node->sql('GRANT SELECT ON snowflake_mark TO writer');
+$blocker->query_safe("SET lock_timeout = '20s'; BEGIN; ALTER SEQUENCE snowflake_mark OWNED BY NONE");
+is($drawer->query_safe("SELECT count(*) > 0 FROM deferred; COMMIT"), 't', 'a commit does not wait for the sequence');
+$_->quit for $drawer, $blocker;
+is_covered('and is covered all the same');
+
+$node->configure(synchronous_standby_names => 'absent');
+$node->set_clock($offset += 100);
+my $before = $node->lsn('insert');
+is($node->sql("BEGIN; SELECT snowflake_nextval() > 0, pg_current_xact_id_if_assigned(); SELECT pg_current_wal_insert_lsn() AS lsn \\gset
+		COMMIT; SELECT :'lsn' > '$before'::pg_lsn, pg_current_wal_flush_lsn() >= :'lsn'"),
+	"t|\nt|t", 'an id by itself takes no xid and waits for no standby, yet its mark is flushed');
+$node->configure(synchronous_standby_names => '');
 
 # PgBouncer in transaction mode: eight clients over two backends.
 my $dir = $node->basedir;

@@ -7,7 +7,7 @@ use warnings;
 
 use Carp qw(croak);
 use IO::Select;
-use IO::Socket::INET;
+use IO::Socket::IP;
 use IPC::Run ();
 use PostgreSQL::Test::Cluster;
 use PostgreSQL::Test::Utils;
@@ -16,7 +16,8 @@ use Snowflake::Util qw(crc32c spawn wait_until);
 my @java = qw(java -Xmx128m -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData
   -cp /usr/share/java/zookeeper.jar);
 
-# new(KIND, members => N, tls => [CERTIFICATE, KEY]), started.
+# new(KIND, members => N, tls => [CERTIFICATE, KEY]), started.  etcd also takes
+# "options" for itself and "client" for etcdctl, and ZooKeeper an IPv6 "host".
 sub new
 {
 	my ($class, $kind, %args) = @_;
@@ -62,7 +63,7 @@ sub start
 	for my $port ($self->ports)
 	{
 		wait_until("$self->{kind} on port $port",
-			sub { $etcd ? $self->etcdctl($port, '', qw(endpoint health)) : _zookeeper_serves($port) });
+			sub { $etcd ? $self->etcdctl($port, '', qw(endpoint health)) : _zookeeper_serves($self->{host}, $port) });
 	}
 	return;
 }
@@ -95,9 +96,7 @@ sub occupy
 
 	if ($self->{kind} eq 'zookeeper')
 	{
-		my $commands = join '', "create /$prefix\n", map { "create $_ \"$values{$_}\"\n" } @keys;
-		return IPC::Run::run([ @java, 'org.apache.zookeeper.ZooKeeperMain', '-server', "127.0.0.1:$port" ],
-			'<', \$commands, '>&', \my $output);
+		return $self->zkcli(join '', "create /$prefix\n", map { "create $_ \"$values{$_}\"\n" } @keys);
 	}
 	while (my @batch = splice @keys, 0, 128)
 	{
@@ -107,6 +106,15 @@ sub occupy
 	return 1;
 }
 
+# What ZooKeeper's own client prints for these commands.
+sub zkcli
+{
+	my ($self, $commands) = @_;
+	my ($port) = $self->ports;
+	IPC::Run::run([ @java, 'org.apache.zookeeper.ZooKeeperMain', '-server', "127.0.0.1:$port" ], '<', \$commands, '>&', \my $output);
+	return $output;
+}
+
 sub etcdctl
 {
 	my ($self, $port, $input, @args) = @_;
@@ -114,7 +122,7 @@ sub etcdctl
 	return IPC::Run::run(
 		[
 			'etcdctl', '--endpoints', $self->_url($port),
-			$self->{tls} ? ('--cacert', $self->{tls}[0]) : (), @args
+			$self->{tls} ? ('--cacert', $self->{tls}[0]) : (), @{ $self->{client} // [] }, @args
 		],
 		'<', \$input, '>&', \my $output);
 }
@@ -134,7 +142,8 @@ sub _etcd_command
 		'etcd', "--name=m$member->{number}", "--data-dir=$member->{dir}",
 		"--initial-cluster=$cluster", "--listen-peer-urls=$peer", "--initial-advertise-peer-urls=$peer",
 		(map { "--$_-client-urls=" . $self->_url($member->{port}) } qw(listen advertise)),
-		$self->{tls} ? ("--cert-file=$self->{tls}[0]", "--key-file=$self->{tls}[1]") : ()
+		$self->{tls} ? ("--cert-file=$self->{tls}[0]", "--key-file=$self->{tls}[1]") : (),
+		@{ $self->{options} // [] }
 	];
 }
 
@@ -147,7 +156,7 @@ sub _zookeeper_command
 	{
 		append_to_file("$dir/myid", $member->{number});
 		append_to_file("$dir/zoo.cfg", join "\n",
-			"dataDir=$dir", "clientPort=$member->{port}", 'clientPortAddress=127.0.0.1',
+			"dataDir=$dir", "clientPort=$member->{port}", 'clientPortAddress=' . ($self->{host} // '127.0.0.1'),
 			qw(tickTime=1000 initLimit=20 syncLimit=10 admin.enableServer=false preAllocSize=1024),
 			map { "server.$_->{number}=127.0.0.1:$_->{peer}:$_->{election}" } @members > 1 ? @members : ());
 	}
@@ -156,8 +165,8 @@ sub _zookeeper_command
 
 sub _zookeeper_serves
 {
-	my ($port) = @_;
-	my $socket = IO::Socket::INET->new("127.0.0.1:$port") or return 0;
+	my ($host, $port) = @_;
+	my $socket = IO::Socket::IP->new(PeerHost => $host // '127.0.0.1', PeerPort => $port) or return 0;
 	local $SIG{PIPE} = 'IGNORE';
 	$socket->print('srvr');
 

@@ -169,6 +169,8 @@ sub outage
 	$running->wait_for_log(qr/could not claim a shard/);
 	$running->sql('SELECT count(*) FROM snowflake_nextvals(20000)');
 	is($running->status('ids_issued, waits'), '20000|0', 'coordinator down: ids flow, without one wait');
+	like($running->sql('SELECT problem FROM snowflake_check()'), qr/^the claim on shard \d is not being renewed.*: /,
+		'and the check says so');
 	$running->set_clock(610);
 	fails_with($running, qr/could not talk|did not answer/, 'until the claim ends');
 	fails_with($new, qr/could not talk|did not answer/, 'a new server');
@@ -234,14 +236,65 @@ sub worker_killed
 	is(ready($node), $shard, 'a terminated worker comes back');
 	cmp_ok($node->next_id, '>', $id, 'and ids ascend');
 
-	$node->crash($node->sql($worker));
-	isnt(ready($node), $shard, 'after kill -9 the old claim is left to run out');
+	# Each crash is of a different process, and the clock goes back meanwhile.
+	for my $victim ($worker, 'SELECT NULL', $worker, 'SELECT NULL')
+	{
+		$id = $node->sql('BEGIN READ ONLY; SELECT snowflake_nextval(); COMMIT');
+		$node->set_clock(-60);
+		$node->crash($node->sql($victim) || undef);
+		is(ready($node), $shard, 'after kill -9 the same postmaster has its shard back');
+		cmp_ok($node->next_id, '>', $id, 'and ids ascend');
+	}
+
+	# It stops cleanly without another id.  What it issued before stays its own.
+	$id = $node->sql('BEGIN READ ONLY; SELECT snowflake_nextval(); COMMIT');
+	$node->crash;
+	$node->await("SELECT EXISTS ($worker)");
+	$node->stop;
+	my $heir = leased($coordinator->address('killed'), 60, 'snowflake.max_drift' => -1);
+	is(ready($heir), $shard, 'a release after a crash frees the shard');
+	$heir->set_clock(-60);
+	cmp_ok($heir->next_id, '>', $id, 'but not the time of the ids before the crash');
+	$heir->stop('immediate');
+
+	$node->set_clock(60);
+	$shard = ready($node);
+	$node->restart('immediate');
+	isnt(ready($node), $shard, 'a new postmaster, which might be a clone, leaves the old claim to run out');
 
 	my $standby = $node->copy('standby', init => { has_streaming => 1 });
 	isnt(ready($standby), ready($node), 'a standby has a shard of its own');
 	is($standby->sql('SELECT snowflake_shard(snowflake_nextval()), pg_is_in_recovery()'),
 		ready($standby) . '|t', 'and generates');
 	$_->stop for $standby, $node;
+	return;
+}
+
+sub claims
+{
+	my @settings = ($coordinator->address('claims'), 0, 'snowflake.lease_shards' => '0-3');
+	$coordinator->occupy('claims', time + 3600, 2);
+	my $first = leased(@settings, cluster_name => 'east', log_min_messages => 'debug5', logging_collector => 'on',
+		log_destination => 'csvlog, jsonlog, stderr', log_line_prefix => '%v %x %Q %P ');
+	my $second = leased(@settings, cluster_name => '');
+	is(ready($first), 0, 'debugging messages do not crash a round');
+	ready($second);
+
+	my $view = "SET ROLE pg_monitor; SELECT shard, holder, ends_at > now() + '5 min', is_ours FROM snowflake_claims";
+	my ($one, $two) = map { 'localhost:' . $_->port } $first, $second;
+	$first->await('SELECT count(*) > 0 FROM snowflake_claims');
+	$second->await('SELECT count(*) = 3 FROM snowflake_claims');
+	$second->configure;
+	$second->await('SELECT count(holder) = 2 FROM snowflake_claims');
+	is($second->sql($view), "0|$one east|t|f\n1|$two|t|t\n2||t|f", 'snowflake_claims names the holders');
+	like($second->error_of('CREATE ROLE plain; SET ROLE plain; TABLE snowflake_claims'), qr/42501/, 'but not to every role');
+
+	my $check = 'SET ROLE pg_monitor; SELECT problem FROM snowflake_check()';
+	is($second->sql($check), '', 'a healthy lease has no problem');
+	$second->configure('snowflake.lease_shards' => '0-2');
+	wait_until('the next survey', sub { $second->sql($check) });
+	is($second->sql($check), 'every shard in snowflake.lease_shards is taken', 'no spare shard is one');
+	$_->stop for $first, $second;
 	return;
 }
 
@@ -286,6 +339,7 @@ sub test_leases
 	outage();
 	bad_replies();
 	worker_killed();
+	claims();
 	crowded();
 	member_lost($kind);
 	return $coordinator;

@@ -13,6 +13,17 @@ use Snowflake::Util qw(replace_file);
 use Test::More;
 use Time::HiRes ();
 
+our $preload = 'snowflake';
+
+# Runs another test, with servers that do not preload the library.
+sub rerun_on_demand
+{
+	my ($class, $name) = @_;
+	local $preload = '';
+	defined do "./test/t/$name.pl" or croak $@ || $!;
+	return;
+}
+
 # create(NAME, init => {...}, conf => {...}, env => {...}, clock => CLOCK,
 # version => VERSION): a running server with shard 7 and the extension in
 # database "postgres".  Without "clock" it runs on the real one, at full speed.
@@ -22,7 +33,7 @@ sub create
 	my $self = $class->new($name);
 	$self->init(%{ $args{init} // {} });
 	$self->configure(
-		shared_preload_libraries => 'snowflake',
+		shared_preload_libraries => $preload,
 		'snowflake.shard_id'     => 7,
 		timezone                 => 'UTC',
 		log_statement            => 'none',
@@ -98,8 +109,8 @@ sub _check_clock
 	return;
 }
 
-# $node->{env} adds to the server's environment.  test/shim.c comes with the
-# faked clock.
+# $node->{env} adds to the server's environment.  test/shim.c and
+# test/slow_sync.c come with the faked clock.
 sub start
 {
 	my ($self, @args) = @_;

@@ -12,7 +12,7 @@ use IPC::Run ();
 use PostgreSQL::Test::Utils;
 use Time::HiRes ();
 
-our @EXPORT_OK = qw(crc32c replace_file spawn wait_until);
+our @EXPORT_OK = qw(build_module crc32c replace_file spawn wait_until);
 
 my $owner = $$;
 my @spawned;
@@ -29,6 +29,16 @@ sub spawn
 	my ($command, $log) = @_;
 	push @spawned, IPC::Run::start($command, '<', '/dev/null', '>>', $log, '2>&1');
 	return $spawned[-1];
+}
+
+# Builds test/NAME.c as a module for the server, and returns its path.
+sub build_module
+{
+	my ($name) = @_;
+	my $module = PostgreSQL::Test::Utils::tempdir . "/$name.so";
+	my ($headers) = run_command([ $ENV{PG_CONFIG}, '--includedir-server' ]);
+	system_or_bail(qw(gcc -shared -fPIC -D_GNU_SOURCE -Isrc), "-I$headers", "-I$headers/..", '-o', $module, "test/$name.c");
+	return $module;
 }
 
 sub wait_until

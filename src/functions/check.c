@@ -1,0 +1,258 @@
+/*
+ * check.c
+ *		The parts of snowflake_check() that SQL cannot see.
+ */
+#include "postgres.h"
+
+#include "access/genam.h"
+#include "access/relation.h"
+#include "access/xlog.h"
+#include "catalog/pg_am.h"
+#include "catalog/pg_authid.h"
+#include "catalog/pg_opfamily.h"
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "storage/lmgr.h"
+#include "utils/acl.h"
+#include "utils/builtins.h"
+#include "utils/fmgroids.h"
+#include "utils/rel.h"
+#include "utils/rls.h"
+#include "utils/snapmgr.h"
+
+#include "common/clock.h"
+#include "common/column_layout.h"
+#include "common/result_row.h"
+#include "common/shmem.h"
+#include "state/cursor_table.h"
+#include "state/database_mark.h"
+#include "state/mark_file.h"
+#include "state/origin.h"
+#include "state/survey.h"
+#include "generator/host.h"
+#include "generator/shard.h"
+#include "functions/nextval.h"
+#include "functions/probe.h"
+
+/* Ids this many ms ahead of the clock are worth a warning under any policy. */
+#define NOTABLE_DRIFT 60000
+
+#define LONGEST_TICK 1000
+
+PG_FUNCTION_INFO_V1(snowflake_internal_server_problems);
+PG_FUNCTION_INFO_V1(snowflake_internal_call_problems);
+PG_FUNCTION_INFO_V1(snowflake_internal_time_ahead);
+
+static void check_drift(FunctionCallInfo fcinfo);
+static void check_lease(FunctionCallInfo fcinfo);
+static void add_problem(FunctionCallInfo fcinfo, const char *severity,
+						const char *problem, const char *hint);
+static bool may_look_at(Relation table);
+static bool find_id_above(Relation table, AttrNumber column, int64 *id);
+static Relation open_if_it_leads_with(Oid oid, AttrNumber column);
+
+/* The problems that are the same for every column. */
+Datum
+snowflake_internal_server_problems(PG_FUNCTION_ARGS)
+{
+	shmem_require();
+	InitMaterializedSRF(fcinfo, 0);
+	if (settings_leased())
+		check_lease(fcinfo);
+	else if (*settings.coordinator != '\0')
+		add_problem(fcinfo, "warning",
+					psprintf("snowflake.coordinator is set but not used, since snowflake.shard_source is \"%s\"",
+							 settings_source_name()),
+					"Set snowflake.shard_source to 'lease' and restart the server, or remove snowflake.coordinator.");
+	if (*host_doubt.text != '\0')
+		add_problem(fcinfo, "warning", host_doubt.text, HOST_DOUBT_HINT);
+	check_drift(fcinfo);
+	return (Datum) 0;
+}
+
+/* Those of calls with this layout and shard.  A standby is meant to refuse
+ * them. */
+Datum
+snowflake_internal_call_problems(PG_FUNCTION_ARGS)
+{
+	const Layout *layout = layout_argument(fcinfo, 0);
+	int64 requested = shard_argument(fcinfo, 1);
+	ErrorData *error;
+	int32 shard;
+
+	InitMaterializedSRF(fcinfo, 0);
+	if (RecoveryInProgress() && settings.shard_source != SOURCE_LEASE)
+		return (Datum) 0;
+
+	if ((error = probe_error(layout, requested, &(int64){0})) != NULL)
+		add_problem(fcinfo, "error", error->message,
+					psprintf("%s%s%s", error->detail ? error->detail : "",
+							 error->detail ? " " : "",
+							 error->hint ? error->hint : ""));
+	else if ((shard = shard_find(layout, requested, &(Claim){.shard = -1})) >=
+				 0 &&
+			 origin_is_copy(shard))
+		add_problem(fcinfo, "warning", psprintf(COPY_MESSAGE, shard),
+					COPY_HINT);
+	return (Datum) 0;
+}
+
+/*
+ * The time of an id in a column that is well ahead of the clock, if an index
+ * can tell; else NULL.  This runs none of the table owner's code, and waits
+ * for no lock.  The layout is the column's own, so that a monitoring role,
+ * which needs no right to the table, cannot ask about any other values.
+ */
+Datum
+snowflake_internal_time_ahead(PG_FUNCTION_ARGS)
+{
+	Oid oid = PG_GETARG_OID(0);
+	const char *column = NameStr(*PG_GETARG_NAME(1));
+	ColumnLayout has;
+	Relation table;
+	bool found = false;
+	int64 id = 0;
+
+	if (!column_layout(oid, column, NULL, &has) ||
+		!ConditionalLockRelationOid(oid, AccessShareLock))
+		PG_RETURN_NULL();
+	if ((table = try_relation_open(oid, NoLock)) != NULL)
+	{
+		id = layout_max_id(&has.layout, clock_now() + settings_healthy_lead() +
+											NOTABLE_DRIFT);
+		found = may_look_at(table) &&
+				find_id_above(table, get_attnum(oid, column), &id);
+		relation_close(table, NoLock);
+	}
+	UnlockRelationOid(oid, AccessShareLock);
+	if (!found)
+		PG_RETURN_NULL();
+	PG_RETURN_TIMESTAMPTZ(time_to_timestamp(layout_time(&has.layout, id)));
+}
+
+/* After a restart or a restore, ids start at a mark, which leads even a right
+ * clock. */
+static void
+check_drift(FunctionCallInfo fcinfo)
+{
+	int max_drift = settings.clock.max_drift;
+	int64 latest = cursor_table_latest();
+	int64 drift = latest - clock_now();
+	int64 floor = mark_file_state().floor;
+	int64 database_floor = database_mark_read().floor;
+	int64 claimed_from = claim_current().from;
+	bool is_starting =
+		latest < Max(floor, Max(database_floor, claimed_from)) + LONGEST_TICK;
+
+	if (max_drift < 0 ? drift > NOTABLE_DRIFT
+					  : drift > max_drift - max_drift / 10 && !is_starting)
+		add_problem(fcinfo, "warning",
+					psprintf("ids are %lld ms ahead of the clock, and snowflake.max_drift is %d",
+							 (long long) drift, max_drift),
+					"Check the clock. If it is right, a shard is at its ceiling: use more shards, or a layout with a wider sequence.");
+}
+
+static void
+check_lease(FunctionCallInfo fcinfo)
+{
+	Claim claim = claim_current();
+	char problem[MAX_PROBLEM_TEXT];
+	bool is_failing = claim_problem(problem);
+
+	/* Without a claim, every call has a problem of its own. */
+	if (claim.shard < 0)
+		return;
+
+	/* A healthy claim has two thirds of its time left. */
+	if (is_failing || claim.until - clock_now() < settings.lease_time / 2)
+		add_problem(fcinfo, "warning",
+					psprintf("the claim on shard %d is not being renewed, and ends at %s%s%s",
+							 claim.shard, time_to_text(claim.until),
+							 is_failing ? ": " : "", problem),
+					"Check the coordinator and the server's log. Ids stop when the claim ends.");
+	if (survey_current()->is_full)
+		add_problem(fcinfo, "warning",
+					"every shard in snowflake.lease_shards is taken",
+					"Widen the list. A server that starts now, or after a power cut, gets no shard until one is free.");
+}
+
+static void
+add_problem(FunctionCallInfo fcinfo, const char *severity, const char *problem,
+			const char *hint)
+{
+	Datum values[] = {CStringGetTextDatum(severity),
+					  CStringGetTextDatum(problem), CStringGetTextDatum(hint)};
+	bool nulls[lengthof(values)] = {0};
+
+	result_add_row(fcinfo, values, nulls);
+}
+
+static bool
+may_look_at(Relation table)
+{
+	Oid oid = RelationGetRelid(table);
+
+	if (table->rd_rel->relam != HEAP_TABLE_AM_OID ||
+		table->rd_rel->relkind != RELKIND_RELATION ||
+		RELATION_IS_OTHER_TEMP(table) ||
+		(RecoveryInProgress() && !RelationIsPermanent(table)))
+		return false;
+	return has_privs_of_role(GetUserId(), ROLE_PG_READ_ALL_STATS) ||
+		   (pg_class_aclcheck(oid, GetUserId(), ACL_SELECT) == ACLCHECK_OK &&
+			check_enable_rls(oid, InvalidOid, true) != RLS_ENABLED);
+}
+
+/* Replaces *id with the highest one above it. */
+static bool
+find_id_above(Relation table, AttrNumber column, int64 *id)
+{
+	ListCell *cell;
+
+	foreach (cell, RelationGetIndexList(table))
+	{
+		Relation index = open_if_it_leads_with(lfirst_oid(cell), column);
+		ScanKeyData key;
+		SysScanDesc scan;
+		HeapTuple row;
+
+		if (index == NULL)
+			continue;
+		ScanKeyInit(&key, column, BTGreaterStrategyNumber, F_INT8GT,
+					Int64GetDatum(*id));
+		scan = systable_beginscan_ordered(table, index, GetActiveSnapshot(), 1,
+										  &key);
+		row = systable_getnext_ordered(scan,
+									   index->rd_indoption[0] & INDOPTION_DESC
+										   ? ForwardScanDirection
+										   : BackwardScanDirection);
+		if (row != NULL)
+			*id = DatumGetInt64(heap_getattr(row, column,
+											 RelationGetDescr(table),
+											 &(bool){0}));
+		systable_endscan_ordered(scan);
+		index_close(index, AccessShareLock);
+		return row != NULL;
+	}
+	return false;
+}
+
+/* NULL unless it is a whole, usable btree whose first column is this bigint. */
+static Relation
+open_if_it_leads_with(Oid oid, AttrNumber column)
+{
+	Relation index;
+
+	if (!ConditionalLockRelationOid(oid, AccessShareLock))
+		return NULL;
+	index = try_relation_open(oid, NoLock);
+	if (index != NULL && index->rd_index->indisvalid &&
+		index->rd_index->indkey.values[0] == column &&
+		index->rd_opfamily[0] == INTEGER_BTREE_FAM_OID &&
+		index->rd_opcintype[0] == INT8OID &&
+		heap_attisnull(index->rd_indextuple, Anum_pg_index_indpred, NULL))
+		return index;
+	if (index != NULL)
+		relation_close(index, NoLock);
+	UnlockRelationOid(oid, AccessShareLock);
+	return NULL;
+}

@@ -1,0 +1,77 @@
+/*
+ * mark_upkeep.c
+ *		Writes of the database's mark by transactions that draw no id.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "fmgr.h"
+#include "miscadmin.h"
+#include "postmaster/bgworker.h"
+
+#include "common/shmem.h"
+#include "state/database_mark.h"
+#include "state/mark_upkeep.h"
+
+PG_FUNCTION_INFO_V1(snowflake_mark_at_commit);
+
+static bool is_updating;
+
+static void end_transaction(XactEvent event, void *arg);
+static bool is_syncing_sequences(void);
+
+void
+mark_upkeep_init(void)
+{
+	RegisterXactCallback(end_transaction, NULL);
+}
+
+/*
+ * The update script calls this, to have the mark stored in the new version's
+ * unit.  That cannot be rolled back, so it waits for the commit.
+ */
+Datum
+snowflake_mark_at_commit(PG_FUNCTION_ARGS)
+{
+	is_updating = true;
+	PG_RETURN_VOID();
+}
+
+static void
+end_transaction(XactEvent event, void *arg)
+{
+	MarkPage page;
+
+	if (unlikely(is_updating))
+	{
+		is_updating = false;
+		if (event == XACT_EVENT_PRE_COMMIT &&
+			mark_page_open(&page, PAGE_WRITE | PAGE_MISSING_OK))
+		{
+			if (page.value > 0)
+				mark_page_write(&page, page.value);
+			mark_page_close(&page);
+		}
+	}
+
+	/*
+	 * A subscription to all sequences overwrites our mark with its
+	 * publisher's, which may be below this database's own ids.  The worker's
+	 * first transactions only read, so we learn the old value in time to put
+	 * it back.
+	 */
+	if (unlikely(IsBackgroundWorker) && event == XACT_EVENT_PRE_COMMIT &&
+		is_syncing_sequences())
+		database_mark_advance(0, PAGE_MISSING_OK);
+}
+
+/* PostgreSQL 19 has such a worker.  It runs our code only if we are preloaded.
+ */
+static bool
+is_syncing_sequences(void)
+{
+	return shmem_attached && IsNormalProcessingMode() &&
+		   OidIsValid(MyDatabaseId) &&
+		   strcmp(MyBgworkerEntry->bgw_function_name,
+				  "SequenceSyncWorkerMain") == 0;
+}

@@ -1,0 +1,80 @@
+# Tools that copy sequences add a margin to each, and so to the database's mark.
+use strict;
+use warnings;
+
+use Snowflake::Node;
+use Test::More;
+
+my $node = Snowflake::Node->create('main', clock => 0, conf => { 'snowflake.max_drift' => '1min' });
+my $t = time;
+
+sub pad
+{
+	my ($margin, $database) = @_;
+	return $node->sql("SELECT setval(format('%I.%I', schemaname, sequencename), last_value + $margin) FROM pg_sequences", $database);
+}
+
+# How far past the clock the next id is, beyond the reserve by which any mark leads.
+sub cost
+{
+	my ($database) = @_;
+	return $node->sql(q{SELECT extract(epoch FROM snowflake_timestamp(snowflake_nextval()) - now()) - 1}, $database) + 0;
+}
+
+for my $margin (1000, 1_000_000, 1_000_000_000)
+{
+	$node->freeze($t += 10);
+	$node->next_id;
+	pad($margin);
+	is(cost(), int($margin / 1e6) / 1000, "adding $margin costs that many ns");
+}
+
+# Before the update the mark stays in ms, so that 1.0 can still read it.
+$node->sql('CREATE DATABASE old');
+$node->freeze($t += 10);
+$node->sql("CREATE EXTENSION snowflake VERSION '1.0'; SELECT snowflake_nextval()", 'old');
+my $stored = 'SELECT last_value FROM snowflake_mark';
+is($node->sql("BEGIN; ALTER EXTENSION snowflake UPDATE; ROLLBACK; $stored", 'old'), ($t + 1) . '000', 'at 1.0 the mark is in ms');
+my $session = $node->session('old');
+$session->query_safe('SELECT snowflake_nextval()');
+is($node->sql("ALTER EXTENSION snowflake UPDATE; $stored", 'old'), ($t + 1) . '000000000', 'the update turns it into ns at once');
+$node->freeze($t += 10);
+$session->query_safe('SELECT snowflake_nextval()');
+is($node->sql($stored, 'old'), ($t + 1) . '000000000', 'and an older session keeps it so');
+$session->quit;
+
+$node->configure('snowflake.max_drift' => '1s');
+$node->next_id;
+pad('1e12::bigint');
+$node->refuses(qr/55000: clock is \d+ ms behind the snowflake mark that this database inherited.*setval/s, 'far more than that');
+$node->sql('SELECT snowflake_reset_mark()');
+$node->freeze($t += 2);
+is(cost(), -1, 'the hint puts it right');
+
+# Asking about ids that would have to wait must not move the server's mark.
+$node->configure('snowflake.max_wait' => '10min');
+$node->sql("SELECT snowflake_advance(snowflake_min_id(now() + '9 min'))");
+chmod 0400, $node->mark_file;
+$node->freeze($t += 2);
+like($node->error_of('SELECT snowflake_nextval()', 'old'), qr/could not write/, 'a write has failed');
+chmod 0600, $node->mark_file;
+my $mark = $node->status('high_water_mark');
+is($node->status('ready, high_water_mark'), "t|$mark", 'the status tries it again, and moves nothing');
+$node->restart;
+is(cost('old'), -1, 'so another database is on time after a restart');
+
+# From PostgreSQL 19 on, a subscription can copy every sequence.
+if ($node->pg_version >= 19)
+{
+	my $publisher = Snowflake::Node->create('publisher', clock => -3600, init => { allows_streaming => 'logical' });
+	my $subscriber = Snowflake::Node->create('subscriber');
+	$publisher->sql('SELECT snowflake_nextval(); CREATE SEQUENCE other; SELECT setval($$other$$, 42); CREATE PUBLICATION p FOR ALL SEQUENCES');
+	my $id = $subscriber->sql('CREATE SEQUENCE other; SELECT snowflake_nextval()');
+	$subscriber->restart;
+	$subscriber->sql("CREATE SUBSCRIPTION s CONNECTION '" . $publisher->connstr . " dbname=postgres' PUBLICATION p");
+	$subscriber->await("SELECT count(*) = 2 FROM pg_subscription_rel WHERE srsubstate = 'r'");
+	is($subscriber->sql("SELECT o.last_value, to_timestamp(m.last_value / 1e9) > snowflake_timestamp($id) FROM other o, snowflake_mark m"),
+		'42|t', "a subscription does not lower the mark below the subscriber's own ids");
+}
+
+done_testing();
