@@ -33,7 +33,7 @@ MODULES := $(strip $(COORDINATORS:%=snowflake_%))
 # file a topic.  The install script is all of them.  The update script is a
 # hand-written part, and then those that are new or changed, in name order.
 DATA = sql/snowflake--1.0.sql
-DATA_built = sql/snowflake--1.1.sql sql/snowflake--1.0--1.1.sql
+DATA_built = sql/snowflake--1.1.sql sql/snowflake--1.0--1.1.sql sql/snowflake_portable.sql
 SQL_FIRST = sql/extension/library_check.sql
 SQL_UNCHANGED = $(patsubst %,sql/extension/%.sql,layouts generating id_type marks monitoring)
 SQL_CHANGED := $(filter-out $(SQL_FIRST) $(SQL_UNCHANGED),$(call matching,sql/extension/*.sql))
@@ -61,6 +61,7 @@ $(OBJS) $(MODULES:=.o): $(call matching,src/*/*.h) | folders
 
 sql/snowflake--1.1.sql: $(SQL_FIRST) $(SQL_UNCHANGED) $(SQL_CHANGED)
 sql/snowflake--1.0--1.1.sql: $(SQL_FIRST) sql/updates/1.0--1.1.sql $(SQL_CHANGED)
+sql/snowflake_portable.sql: sql/portable.sql
 $(DATA_built): | folders
 	awk 'FNR == 1 && NR > 1 { print "" } 1' $^ >$@
 

@@ -1,4 +1,4 @@
-# plpgsql_check finds nothing in the extension's PL/pgSQL.
+# plpgsql_check finds nothing in the PL/pgSQL of either edition.
 use strict;
 use warnings;
 
@@ -6,7 +6,7 @@ use Snowflake::Node;
 use Test::More;
 
 my $node = Snowflake::Node->create('main');
-$node->sql('CREATE EXTENSION plpgsql_check');
+$node->sql("CREATE EXTENSION plpgsql_check; CREATE SCHEMA portable; SET search_path = portable;\n\\i sql/portable.sql");
 
 my @functions = split /\n/, $node->sql(q{
 	SELECT p.oid::regprocedure FROM pg_proc p JOIN pg_language l ON l.oid = prolang

@@ -22,7 +22,7 @@ my $sources = files("$dir/source");
 push @make, '-C', "$dir/build", '-f', "$dir/source/Makefile", 'COPT=-O0';
 command_ok([ @make, 'install', "DESTDIR=$dir/root" ], 'an out-of-tree build');
 like(files("$dir/root"),
-	qr/--1\.0--1\.1\.sql snowflake--1\.0\.sql snowflake--1\.1\.sql .*snowflake\.so snowflake_etcd\.so snowflake_zookeeper\.so/,
+	qr/--1\.0--1\.1\.sql snowflake--1\.0\.sql snowflake--1\.1\.sql .*snowflake\.so snowflake_etcd\.so snowflake_portable\.sql snowflake_zookeeper\.so/,
 	'installs every file');
 
 my $node = Snowflake::Node->create('main');

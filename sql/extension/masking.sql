@@ -1,0 +1,9 @@
+-- Ids for public view
+
+CREATE FUNCTION snowflake_mask(id bigint, key bytea) RETURNS bigint
+	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 500;
+CREATE FUNCTION snowflake_unmask(masked bigint, key bytea) RETURNS bigint
+	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 500;
+
+COMMENT ON FUNCTION snowflake_mask(bigint, bytea) IS 'an id, scrambled by a secret key';
+COMMENT ON FUNCTION snowflake_unmask(bigint, bytea) IS 'the id in a result of snowflake_mask';

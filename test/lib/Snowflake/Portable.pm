@@ -1,0 +1,37 @@
+package Snowflake::Portable;
+
+# A server without our library, where a plain role has installed the portable edition.
+
+use strict;
+use warnings;
+
+use Exporter qw(import);
+use PostgreSQL::Test::Utils;
+use Snowflake::Docs qw(examples);
+use Snowflake::Node;
+
+our @EXPORT_OK = qw(portable_server install_portable);
+
+# Takes what Snowflake::Node->create does.  Its own connections are a superuser's.
+sub portable_server
+{
+	my ($name, %args) = @_;
+	my $node = Snowflake::Node->new($name);
+	$node->init(%{ $args{init} // {} });
+	$node->configure(timezone => 'UTC', log_statement => 'none', %{ $args{conf} // {} });
+	$node->set_clock($args{clock}) if defined $args{clock};
+	$node->start;
+	$node->sql('CREATE ROLE owner LOGIN; GRANT CREATE ON SCHEMA public TO owner');
+	install_portable($node);
+	return $node;
+}
+
+# By the manual's own command.
+sub install_portable
+{
+	my ($node) = @_;
+	local @ENV{qw(PGHOST PGPORT PGUSER PGDATABASE)} = ($node->host, $node->port, 'owner', 'postgres');
+	return system_or_bail('sh', '-c', (examples('portable', 'The portable edition'))[0]);
+}
+
+1;
