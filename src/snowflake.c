@@ -7,6 +7,7 @@
 #include "postgres.h"
 
 #include "fmgr.h"
+#include "miscadmin.h"
 
 #include "common/compat.h"
 #include "common/gate.h"
@@ -37,6 +38,8 @@ static void attach_all(void);
 void
 _PG_init(void)
 {
+	/* A cancel half way would leave the session unable to load us again. */
+	HOLD_INTERRUPTS();
 	planner_hooks_init();
 	settings_init();
 	shmem_init(attach_all);
@@ -48,6 +51,7 @@ _PG_init(void)
 		host_init();
 		lease_init();
 	}
+	RESUME_INTERRUPTS();
 }
 
 static void

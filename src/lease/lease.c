@@ -123,15 +123,16 @@ claim_until(void)
 }
 
 /*
- * A time past every id of this run.  A mark that we only found at the start
- * covers none of them, and if it is wild it would spoil each shard we hold.
+ * A time past every id of this claim.  A mark that we only found at the start
+ * covers none of them, unless that start followed a crash.  If such a mark is
+ * wild, it would spoil each shard that we hold.
  */
 static int64
 own_mark(void)
 {
 	FileMark file = mark_file_state();
 
-	return file.mark > file.floor ? file.mark : 0;
+	return file.mark > file.floor || lease.crashes > 0 ? file.mark : 0;
 }
 
 /* A claim taken on a clock that was ahead may start too late to be of use. */
@@ -205,15 +206,13 @@ release(void)
 {
 	static const Lease none = {.claim.shard = -1};
 	char problem[MAX_PROBLEM_TEXT];
-	int64 mark;
 
 	if (lease.claim.shard < 0)
 		return;
 
 	/* Only once no more ids can be issued does the mark bound them all. */
 	claim_publish(&none, "");
-	mark = own_mark();
-	run_on_any_member(ERRAND_RELEASE, Max(mark, lease.claim.from), problem);
+	run_on_any_member(ERRAND_RELEASE, own_mark(), problem);
 	if (*problem == '\0')
 		ereport(LOG, errmsg("snowflake released shard %d", lease.claim.shard));
 	else

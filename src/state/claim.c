@@ -35,21 +35,16 @@ static void set_lease(const Lease *lease);
 static pg_crc32c checksum(const Lease *lease);
 static void keep_lease(int code, Datum arg);
 
-/*
- * The ids from before a crash lie below the file's mark.  The claim now starts
- * there, so that a release cannot hand their times to the next holder.
- */
+/* Without the file's mark, nothing would bound the ids from before a crash. */
 void
 claim_attach(void)
 {
-	FileMark file;
-
 	if (!shmem_attach("snowflake claim", sizeof(ClaimShared),
 					  (void **) &shared))
 		return;
-	file = mark_file_at_start();
-	kept.claim.from = Max(kept.claim.from, Min(file.floor, kept.claim.until));
-	set_lease(file.readable ? &kept : &(Lease){.claim.shard = -1});
+	kept.crashes += kept.claim.shard >= 0;
+	set_lease(mark_file_at_start().readable ? &kept
+											: &(Lease){.claim.shard = -1});
 	if (settings.preloaded)
 		on_shmem_exit(keep_lease, 0);
 }

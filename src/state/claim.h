@@ -26,6 +26,7 @@ typedef struct Lease
 	Claim claim;
 	int64 owner;	  /* of our last confirmed write; 0: none */
 	int64 next_owner; /* of any write since, which may or may not have landed */
+	int64 crashes;	  /* how many the claim has outlived */
 } Lease;
 
 extern void claim_attach(void);

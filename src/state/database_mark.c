@@ -246,11 +246,15 @@ database_mark_lower(MarkPage *page, int64 mark)
 	return old;
 }
 
-/* A transaction can write first, and turn READ ONLY afterwards. */
+/*
+ * A transaction can write first, and turn READ ONLY afterwards.  And on a
+ * standby it can be made to look writable.
+ */
 static bool
 may_write(void)
 {
-	return !XactReadOnly || TransactionIdIsValid(GetTopTransactionIdIfAny());
+	return XactReadOnly ? TransactionIdIsValid(GetTopTransactionIdIfAny())
+						: !RecoveryInProgress();
 }
 
 /* The page and the gate are locked exclusively, and my_entry is ours. */

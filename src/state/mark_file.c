@@ -277,6 +277,9 @@ static void
 renew(int64 time, int64 clock_offset, const FileMark *file)
 {
 	FileMark *state = &shared->state;
+	int64 wanted = settings.clock.max_drift < 0
+					   ? TIME_END
+					   : clock_now() + settings.clock.max_drift;
 	int64 mark;
 
 	/* Someone may have done either before we got the lock. */
@@ -284,8 +287,11 @@ renew(int64 time, int64 clock_offset, const FileMark *file)
 		(time < state->mark && state->mark != file->mark))
 		return;
 
+	/* A backend that has given up may have wanted a time by a wrong clock. */
 	gate_lock(LW_EXCLUSIVE);
-	mark = Min(Max(time, shared->wanted) + settings.clock.reserve, TIME_END);
+	wanted = Min(wanted, shared->wanted);
+	shared->wanted = 0;
+	mark = Min(Max(time, wanted) + settings.clock.reserve, TIME_END);
 	mark = Max(mark, state->mark);
 	state->write_begun = true;
 	gate_unlock();

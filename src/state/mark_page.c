@@ -42,6 +42,8 @@
 /* No time in ms reaches this.  In ns it is a day in 1970. */
 #define LEAST_IN_NS INT64CONST(10000000000000000)
 
+bool mark_page_updating;
+
 /* Both are forgotten when the sequence is dropped or altered. */
 static Oid sequence_oid = InvalidOid;
 static struct
@@ -91,7 +93,7 @@ mark_page_find(MarkPage *page, int flags)
 		if (oid == sequence_oid)
 		{
 			*page = (MarkPage){relation_open(oid, NoLock), flags,
-							   version != SQL_1_0};
+							   version != SQL_1_0 && !mark_page_updating};
 			return true;
 		}
 		UnlockRelationOid(oid, RowExclusiveLock);

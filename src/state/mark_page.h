@@ -25,6 +25,9 @@ typedef struct MarkPage
 	XLogRecPtr lsn; /* of the write that left this value */
 } MarkPage;
 
+/* Is this transaction updating the extension?  It may yet roll back. */
+extern bool mark_page_updating;
+
 extern bool mark_page_find(MarkPage *page, int flags);
 extern void mark_page_lock(MarkPage *page);
 extern void mark_page_write(MarkPage *page, int64 value);

@@ -15,8 +15,6 @@
 
 PG_FUNCTION_INFO_V1(snowflake_mark_at_commit);
 
-static bool is_updating;
-
 static void end_transaction(XactEvent event, void *arg);
 static bool is_syncing_sequences(void);
 
@@ -33,25 +31,19 @@ mark_upkeep_init(void)
 Datum
 snowflake_mark_at_commit(PG_FUNCTION_ARGS)
 {
-	is_updating = true;
+	shmem_require();
+	mark_page_updating = true;
 	PG_RETURN_VOID();
 }
 
 static void
 end_transaction(XactEvent event, void *arg)
 {
-	MarkPage page;
-
-	if (unlikely(is_updating))
+	if (unlikely(mark_page_updating))
 	{
-		is_updating = false;
-		if (event == XACT_EVENT_PRE_COMMIT &&
-			mark_page_open(&page, PAGE_WRITE | PAGE_MISSING_OK))
-		{
-			if (page.value > 0)
-				mark_page_write(&page, page.value);
-			mark_page_close(&page);
-		}
+		mark_page_updating = false;
+		if (event == XACT_EVENT_PRE_COMMIT)
+			database_mark_advance(0, PAGE_MISSING_OK);
 	}
 
 	/*

@@ -31,6 +31,7 @@
 
 Origin *origin;
 
+static void arrive(OriginFile *file, const char *place);
 static void describe_place(char *place, size_t size);
 static bool has_run_as_standby(void);
 static void move_shards(ShardSet *from, ShardSet *to);
@@ -51,22 +52,8 @@ origin_attach(void)
 	describe_place(place, sizeof(place));
 	if (!read_file(file))
 		*file = (OriginFile){ORIGIN_FORMAT};
-	else if (strcmp(file->place, place) == 0)
-		return;
-	else if (!has_run_as_standby())
-	{
-		ereport(LOG,
-				errmsg("snowflake: this data directory last generated ids elsewhere, on %s",
-					   file->place));
-		memcpy(file->source, file->place, sizeof(place));
-		move_shards(&file->own, &file->copied);
-	}
-	else
-	{
-		memcpy(file->place, place, sizeof(place));
-		move_shards(&file->copied, &file->own);
-		write_file(file, true, LOG);
-	}
+	else if (strcmp(file->place, place) != 0)
+		arrive(file, place);
 	memcpy(file->place, place, sizeof(place));
 }
 
@@ -113,9 +100,10 @@ origin_record(int32 shard, bool is_own_shard)
 						  file->source),
 				errhint(COPY_HINT), errhidestmt(true), errhidecontext(true));
 	}
-	if (!settings_leased() && !shard_set_has(&file->own, shard) &&
-		!shard_set_has(&file->copied, shard))
+	if (!settings_leased() && !shard_set_has(&file->copied, shard) &&
+		(file->standing_by || !shard_set_has(&file->own, shard)))
 	{
+		file->standing_by = false;
 		add_shard(&file->own, shard);
 		write_file(file, false, LOG);
 	}
@@ -139,6 +127,30 @@ origin_accept(void)
 	LWLockRelease(shmem_lock(LOCK_ORIGIN));
 	ereport(LOG,
 			errmsg("snowflake: this server has accepted the shards that it was copied with"));
+}
+
+/* The directory is in another place than the file says. */
+static void
+arrive(OriginFile *file, const char *place)
+{
+	/* A backup of a standby may be restored in the place of its primary. */
+	if (!file->standing_by)
+		memcpy(file->source, file->place, sizeof(file->source));
+	strlcpy(file->place, place, sizeof(file->place));
+	if (strcmp(file->source, place) == 0)
+		return;
+
+	file->standing_by = (char) has_run_as_standby();
+	if (file->standing_by)
+	{
+		move_shards(&file->copied, &file->own);
+		write_file(file, true, LOG);
+		return;
+	}
+	ereport(LOG,
+			errmsg("snowflake: this data directory last generated ids elsewhere, on %s",
+				   file->source));
+	move_shards(&file->own, &file->copied);
 }
 
 /* The working directory is the data directory, with any symbolic link

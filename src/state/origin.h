@@ -25,7 +25,8 @@ typedef struct OriginFile
 {
 	char format[24];
 	char place[1536];  /* the host, directory and port that "own" belongs to */
-	char source[1536]; /* and the last that "copied" came from */
+	char source[1536]; /* and those where it generated before */
+	char standing_by; /* have we taken over from "source", but not generated? */
 	ShardSet own;
 	ShardSet copied;
 } OriginFile;

@@ -90,6 +90,14 @@ $node->refuses(qr/42501: could not write/, 'unwritable from the start');
 chmod 0600, $file;
 is($node->status('ready'), 't', 'the status sees that it is writable again');
 
+chmod 0400, $file;
+$node->freeze($t + 86_400);
+$node->refuses(qr/42501: could not write/, 'unwritable, on a wrong clock');
+chmod 0600, $file;
+$t = $node->freeze($t + 5);
+$node->next_id;
+is($node->status('high_water_mark - now()'), '00:00:01', 'the failed call leaves no trace in the next mark');
+
 # A full disk, first under the file in use and then at a first start.
 my $full = qr/53100: could not write snowflake mark file.*No space left/;
 unlink $file;

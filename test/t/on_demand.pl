@@ -68,6 +68,12 @@ is(outcome('plain', ''), '75|0', 'or a database');
 $node->sql('ALTER DATABASE postgres RESET ALL; ALTER ROLE plain SET snowflake.datacenter_id = 3');
 is(outcome('plain', ''), '55000', 'but not the datacenter');
 
+my @broken = grep {
+	($node->psql('postgres', "SET snowflake.max_drift = 5; SET statement_timeout = $_; SELECT snowflake_nextval();
+		RESET statement_timeout; RESET statement_timeout; SELECT snowflake_shard(4096)", on_error_stop => 0))[2] =~ /redefine/
+} (1, 2) x 15;
+is(scalar @broken, 0, 'a cancel while the library loads does no harm');
+
 # The library's first use in a session may be within a parallel query.
 is($node->sql(q{CREATE TABLE wide AS SELECT generate_series(1::bigint, 10000) AS id;
 		CREATE FUNCTION shard_of(bigint) RETURNS int PARALLEL SAFE LANGUAGE plpgsql AS 'BEGIN RETURN snowflake_shard($1); END';

@@ -94,6 +94,16 @@ for my $preload ('snowflake', '')
 	$_->stop for $clone, $standby;
 }
 
+my $standby = $source->copy('backed_up', init => { has_streaming => 1 });
+my $restored = $standby->copy('restored', stopped => 1);
+unlink $restored->data_dir . '/standby.signal';
+$restored->start;
+$restored->refuses(qr/$is_copy 7/, "a standby's backup is a copy");
+$_->stop for $restored, $standby, $source;
+system_or_bail('cp', $standby->data_dir . '/snowflake.origin', $data);
+$source->start;
+is($source->error_of('SELECT snowflake_nextval()'), '', 'but not in the place of its primary');
+
 $copy = $source->copy('damaged', stopped => 1);
 truncate $copy->data_dir . '/snowflake.origin', 100 or die "truncate: $!";
 $copy->configure('snowflake.shard_id' => '010');

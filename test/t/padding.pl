@@ -34,10 +34,13 @@ $node->sql('CREATE DATABASE old');
 $node->freeze($t += 10);
 $node->sql("CREATE EXTENSION snowflake VERSION '1.0'; SELECT snowflake_nextval()", 'old');
 my $stored = 'SELECT last_value FROM snowflake_mark';
-is($node->sql("BEGIN; ALTER EXTENSION snowflake UPDATE; ROLLBACK; $stored", 'old'), ($t + 1) . '000', 'at 1.0 the mark is in ms');
+$node->freeze($t += 10);
+is($node->sql("BEGIN; ALTER EXTENSION snowflake UPDATE; SELECT FROM snowflake_nextval(); ROLLBACK; $stored", 'old'),
+	($t + 1) . '000', 'at 1.0 the mark is in ms, after an update that is rolled back too');
 my $session = $node->session('old');
 $session->query_safe('SELECT snowflake_nextval()');
 is($node->sql("ALTER EXTENSION snowflake UPDATE; $stored", 'old'), ($t + 1) . '000000000', 'the update turns it into ns at once');
+is(cost('old'), -1, 'and does not move the ids');
 $node->freeze($t += 10);
 $session->query_safe('SELECT snowflake_nextval()');
 is($node->sql($stored, 'old'), ($t + 1) . '000000000', 'and an older session keeps it so');

@@ -266,7 +266,18 @@ sub worker_killed
 	isnt(ready($standby), ready($node), 'a standby has a shard of its own');
 	is($standby->sql('SELECT snowflake_shard(snowflake_nextval()), pg_is_in_recovery()'),
 		ready($standby) . '|t', 'and generates');
-	$_->stop for $standby, $node;
+	like(($standby->psql('postgres', 'BEGIN; RESET transaction_read_only; SELECT snowflake_nextval(); COMMIT'))[2], qr/\A(.*cannot be reset.*)?\z/s,
+		'even in a transaction that looks writable');
+	$standby->stop;
+
+	$node->configure('snowflake.max_drift' => '1s');
+	$node->set_clock(300);
+	$node->next_id;
+	$node->set_clock(70);
+	$node->crash;
+	$node->sql('SELECT snowflake_reset_mark()');
+	is($node->status('ready'), 't', 'a reset cures a clock that ran ahead before a crash');
+	$node->stop;
 	return;
 }
 
@@ -274,19 +285,19 @@ sub claims
 {
 	my @settings = ($coordinator->address('claims'), 0, 'snowflake.lease_shards' => '0-3');
 	$coordinator->occupy('claims', time + 3600, 2);
-	my $first = leased(@settings, cluster_name => 'east', log_min_messages => 'debug5', logging_collector => 'on',
+	my $first = leased(@settings, log_min_messages => 'debug5', logging_collector => 'on',
 		log_destination => 'csvlog, jsonlog, stderr', log_line_prefix => '%v %x %Q %P ');
-	my $second = leased(@settings, cluster_name => '');
+	my $second = leased(@settings);
 	is(ready($first), 0, 'debugging messages do not crash a round');
 	ready($second);
 
 	my $view = "SET ROLE pg_monitor; SELECT shard, holder, ends_at > now() + '5 min', is_ours FROM snowflake_claims";
-	my ($one, $two) = map { 'localhost:' . $_->port } $first, $second;
+	my ($one, $two) = map { 'localhost:' . $_->port . ' ' . $_->name } $first, $second;
 	$first->await('SELECT count(*) > 0 FROM snowflake_claims');
 	$second->await('SELECT count(*) = 3 FROM snowflake_claims');
 	$second->configure;
 	$second->await('SELECT count(holder) = 2 FROM snowflake_claims');
-	is($second->sql($view), "0|$one east|t|f\n1|$two|t|t\n2||t|f", 'snowflake_claims names the holders');
+	is($second->sql($view), "0|$one|t|f\n1|$two|t|t\n2||t|f", 'snowflake_claims names the holders');
 	like($second->error_of('CREATE ROLE plain; SET ROLE plain; TABLE snowflake_claims'), qr/42501/, 'but not to every role');
 
 	my $check = 'SET ROLE pg_monitor; SELECT problem FROM snowflake_check()';

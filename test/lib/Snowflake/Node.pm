@@ -20,7 +20,9 @@ sub rerun_on_demand
 {
 	my ($class, $name) = @_;
 	local $preload = '';
-	defined do "./test/t/$name.pl" or croak $@ || $!;
+
+	package main;    ## no critic (ProhibitMultiplePackages): the file is compiled in ours
+	defined do "./test/t/$name.pl" or Carp::croak($@ || $!);
 	return;
 }
 
