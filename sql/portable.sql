@@ -43,10 +43,10 @@ DECLARE
 		"discord": "{1420070400000,1,41,10,12,5,0}", "instagram": "{1314220021721,1,40,13,10,0,0}",
 		"sonyflake": "{1409529600000,10,39,16,8,0,1}", "sonyflakev2": "{1735689600000,10,39,16,8,0,1}",
 		"mastodon": "{0,1,47,0,16,0,0}", "pgedge": "{1672531200000,1,41,10,12,0,0}",
-		"js53": "{1735689600000,1,41,5,7,0,0}"}';
+		"js53": "{1735689600000,1,41,5,7,0,0}"}'::jsonb;
 	items text[] := array_remove(regexp_split_to_array(btrim(lower(layout COLLATE "C"), E' \t\r\n'), '\s*,\s*'), '');
-	keys text[] := '{}';
-	l bigint[] := presets ->> 'standard';
+	keys text[] := ARRAY[]::text[];
+	l bigint[] := (presets ->> 'standard')::bigint[];
 	key text;
 	value text;
 	word text;
@@ -65,7 +65,7 @@ BEGIN
 			value := substring(items[i] FROM '=\s*(.*)');
 			word := regexp_replace(value, '[\s_-]', '', 'g');
 			IF i = 1 AND value IS NULL THEN
-				l := presets ->> key;
+				l := (presets ->> key)::bigint[];
 			ELSIF key = ANY (keys) OR key NOT IN ('epoch', 'tick', 'time', 'shard', 'sequence', 'datacenter', 'order', 'worker') THEN
 				l[1] := NULL;
 			ELSE

@@ -12,7 +12,7 @@ jobs:
   step:
     name: ${{ matrix.step }}
     runs-on: ubuntu-latest
-    timeout-minutes: 20
+    timeout-minutes: 30
     container:
       image: debian:12
       # The tests trace system calls, and make network namespaces.

@@ -24,3 +24,8 @@ CREATE FUNCTION cpu() RETURNS bigint LANGUAGE sql
 	RETURN split_part(pg_read_file('/proc/self/schedstat'), ' ', 1)::bigint;
 CREATE FUNCTION memory() RETURNS bigint LANGUAGE sql
 	RETURN substring(pg_read_file('/proc/self/status') FROM 'RssAnon:\s*(\d+)')::bigint;
+
+CREATE SCHEMA portable;
+SET search_path = portable;
+\i sql/portable.sql
+SELECT snowflake_set_shard(7);

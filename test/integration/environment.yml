@@ -2,11 +2,11 @@
 channels:
   - conda-forge
 dependencies:
-  - python=3.12
+  - python>=3.12
   - django=6.0
   - sqlalchemy=2.1
-  - alembic=1.18
-  - psycopg=3.3
-  - asyncpg=0.31
+  - alembic
+  - psycopg>=3.2
+  - asyncpg
   - nodejs=22
   - ruff

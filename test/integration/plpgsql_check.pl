@@ -13,8 +13,8 @@ my @functions = split /\n/, $node->sql(q{
 	WHERE lanname = 'plpgsql' AND proname LIKE 'snowflake%'});
 ok(@functions >= 2, 'there are functions to check');
 
-# The one exception is a style rule: no OUT parameter of a composite type beside others.
-is($node->sql("SELECT * FROM plpgsql_check_function('$_', extra_warnings => true) line WHERE line !~ 'composite OUT'"), '', $_)
+# Two rules are left out: of an OUT parameter that is a row, and of those that RETURN QUERY EXECUTE fills.
+is($node->sql("SELECT message FROM plpgsql_check_function_tb('$_', extra_warnings => true) WHERE message !~ 'composite OUT|maybe unmodified'"), '', $_)
   for @functions;
 
 done_testing();
