@@ -37,7 +37,7 @@
 #include "state/mark_page.h"
 
 #define MARK_SEQUENCE "snowflake_mark"
-#define NS_PER_MS 1000000
+#define NS_IN_A_MS 1000000
 
 /* No time in ms reaches this.  In ns it is a day in 1970. */
 #define LEAST_IN_NS INT64CONST(10000000000000000)
@@ -135,13 +135,13 @@ mark_page_lock(MarkPage *page)
 void
 mark_page_write(MarkPage *page, int64 value)
 {
-	bool in_ns = page->in_ns && value >= LEAST_IN_NS / NS_PER_MS &&
-				 value <= PG_INT64_MAX / NS_PER_MS;
+	bool in_ns = page->in_ns && value >= LEAST_IN_NS / NS_IN_A_MS &&
+				 value <= PG_INT64_MAX / NS_IN_A_MS;
 
 	START_CRIT_SECTION();
 	*page_data(page) =
 		(FormData_pg_sequence_data){.last_value =
-										in_ns ? value * NS_PER_MS : value,
+										in_ns ? value * NS_IN_A_MS : value,
 									.is_called = true};
 	MarkBufferDirty(page->buffer);
 
@@ -247,6 +247,6 @@ page_data(MarkPage *page)
 static int64
 stored_to_time(int64 stored)
 {
-	return stored >= LEAST_IN_NS ? stored / NS_PER_MS
+	return stored >= LEAST_IN_NS ? stored / NS_IN_A_MS
 								 : Max(0, Min(stored, TIME_END));
 }

@@ -52,7 +52,7 @@ end_transaction(XactEvent event, void *arg)
 	 * first transactions only read, so we learn the old value in time to put
 	 * it back.
 	 */
-	if (unlikely(IsBackgroundWorker) && event == XACT_EVENT_PRE_COMMIT &&
+	if (unlikely(MyBgworkerEntry != NULL) && event == XACT_EVENT_PRE_COMMIT &&
 		is_syncing_sequences())
 		database_mark_advance(0, PAGE_MISSING_OK);
 }
