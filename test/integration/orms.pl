@@ -117,9 +117,9 @@ my ($column) = $key =~ /columnDefinition = "(.*?)"/;
 project('hibernate', "CREATE EXTENSION snowflake; CREATE TABLE orders (id $column PRIMARY KEY);
 		CREATE TABLE items (id $column PRIMARY KEY, parent_id bigint REFERENCES orders); INSERT INTO orders VALUES (1)",
 	'Keys.java' => slurp_file("$programs/Keys.java") =~ s{// KEY}{$key}gr);
-local $ENV{CLASSPATH} = join ':', '.', grep { -e } map { "/usr/share/java/$_.jar" }
-  qw(postgresql hibernate3 hibernate-core hibernate3-core hibernate-commons-annotations geronimo-jpa-2.0-spec geronimo-jta-1.2-spec
-  geronimo-jta-1.1-spec dom4j slf4j-api slf4j-nop antlr commons-collections3 javassist jboss-logging);
+local $ENV{CLASSPATH} = join ':', '.', map { "/usr/share/java/$_.jar" }
+  qw(postgresql hibernate-core hibernate-commons-annotations geronimo-jpa_2.0_spec geronimo-jta-1.2-spec
+  dom4j slf4j-api slf4j-nop antlr commons-collections3 javassist);
 is(output_of(qw(javac -Xlint:all,-path -Werror Keys.java)), '', 'the Java compiles');
 prints([ qw(java --add-opens=java.base/java.lang=ALL-UNNAMED Keys), "jdbc:postgresql://127.0.0.1:$ENV{PGPORT}/hibernate?user=$user" ],
 	{ fixtures => 1, single => 'true', bulk => 100, batch => 2, typed_long => 5, typed_object => 'refused' }, 'Hibernate and JDBC');

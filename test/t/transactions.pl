@@ -136,6 +136,11 @@ is(sequence_records('INSERT INTO t VALUES (1)'), 0, 'no WAL for a transaction th
 is(sequence_records('BEGIN READ ONLY; SELECT snowflake_nextval(); COMMIT'), 0, 'nor for a read-only one');
 is(sequence_records("$insert;" x 500), 1, 'one record for 500 commits');
 
+# Within a reserve, a transaction does not even pin the mark's page.
+my $fetched = "SELECT pg_stat_force_next_flush(); SELECT pg_stat_get_blocks_fetched('snowflake_mark'::regclass);";
+my ($first, $last) = $node->sql("$insert; $fetched" . "$insert;" x 100 . $fetched) =~ /(\d+)/g;
+ok($first > 0 && $last == $first, "100 transactions fetch the mark's page @{[ $last - $first ]} times");
+
 # Our own mark is no floor, or each connection would push ids further ahead.
 $node->set_clock($offset += 100);
 my @on_time = grep { $_ eq 't' } map {
