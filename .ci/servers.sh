@@ -25,7 +25,7 @@ conda_prefix() {
 # With a second version, it comes from the same source as that one would.
 server() {
 	local prefix
-	if apt-cache show "postgresql-server-dev-${2:-$1}" 2>/dev/null | grep -q '^Package:'; then
+	if apt-cache show "postgresql-server-dev-${2:-$1}" 2>/dev/null | grep '^Package:' >/dev/null; then
 		install_packages "postgresql-$1" "postgresql-server-dev-$1"
 		echo "/usr/lib/postgresql/$1/bin/pg_config"
 		return

@@ -57,7 +57,7 @@ server_version() {
 	done
 	((EUID != 0)) || apt-get update -qq >&2 || true
 	for version in 19 18 17 16 15; do
-		apt-cache show "postgresql-$version" 2>/dev/null | grep -q '^Package:' &&
+		apt-cache show "postgresql-$version" 2>/dev/null | grep '^Package:' >/dev/null &&
 			echo "$version" && return
 	done
 	echo "Found no PostgreSQL 15 to 19.  Run 'sudo apt-get update', add the PostgreSQL" \

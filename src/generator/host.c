@@ -93,7 +93,8 @@ derive_from_address(void)
 			continue;
 		if (first[is_bridge] == NULL)
 			first[is_bridge] = entry;
-		else if (!is_bridge && address_of(entry) != address_of(first[0]))
+		else if (!is_bridge &&
+				 address_of(entry) != address_of(first[is_bridge]))
 			rival = entry;
 	}
 

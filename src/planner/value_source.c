@@ -181,7 +181,7 @@ follow_var(Search *search, Scope *scope, Var *var)
 	else if (list_length(entry->functions) == 1 && var->varattno == 1)
 		follow(search, scope,
 			   linitial_node(RangeTblFunction, entry->functions)->funcexpr);
-	else if (var->varattno <= list_length(aliases))
+	else if (aliases != NIL && var->varattno <= list_length(aliases))
 		follow(search, scope, list_nth(aliases, var->varattno - 1));
 
 	foreach (cell, entry->values_lists)

@@ -120,7 +120,7 @@ project('hibernate', "CREATE EXTENSION snowflake; CREATE TABLE orders (id $colum
 local $ENV{CLASSPATH} = join ':', '.', map { "/usr/share/java/$_.jar" }
   qw(postgresql hibernate-core hibernate-commons-annotations geronimo-jpa_2.0_spec geronimo-jta-1.2-spec
   dom4j slf4j-api slf4j-nop antlr commons-collections3 javassist);
-is(output_of(qw(javac -Xlint:all,-path -Werror Keys.java)), '', 'the Java compiles');
+is(output_of(qw(javac -Xlint:all -Xlint:-path -Werror Keys.java)), '', 'the Java compiles');
 prints([ qw(java --add-opens=java.base/java.lang=ALL-UNNAMED Keys), "jdbc:postgresql://127.0.0.1:$ENV{PGPORT}/hibernate?user=$user" ],
 	{ fixtures => 1, single => 'true', bulk => 100, batch => 2, typed_long => 5, typed_object => 'refused' }, 'Hibernate and JDBC');
 has_our_ids('items');
