@@ -67,7 +67,7 @@ $node->restart;
 is(cost('old'), -1, 'so another database is on time after a restart');
 
 # From PostgreSQL 19 on, a subscription can copy every sequence.
-if ($node->pg_version >= 19)
+if ($node->sql('SHOW server_version_num') >= 190_000)
 {
 	my $publisher = Snowflake::Node->create('publisher', clock => -3600, init => { allows_streaming => 'logical' });
 	my $subscriber = Snowflake::Node->create('subscriber');
