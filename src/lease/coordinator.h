@@ -6,6 +6,9 @@
  * not depend on any client library.  Its functions run in a short-lived
  * process that talks to one member: they may block, need free nothing, and
  * raise an error when they fail.
+ *
+ * A running server loads the module from disk for each round, and so meets a
+ * later version's.  Nothing here may change, nor may Address.
  */
 #ifndef SNOWFLAKE_COORDINATOR_H
 #define SNOWFLAKE_COORDINATOR_H

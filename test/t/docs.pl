@@ -2,6 +2,7 @@
 use strict;
 use warnings;
 
+use File::Basename qw(dirname);
 use PostgreSQL::Test::Utils;
 use Snowflake::Docs qw(docs_server run_page);
 use Test::More;
@@ -17,5 +18,20 @@ for my $page (glob 'README.md docs/*.md')
 	my @missed = grep { /\A(?!sql\n)(text|pgsql|postgres\w*|SQL)?\n *(SELECT|CREATE|INSERT)\b/ } @blocks;
 	is("@missed", '', "$page marks its SQL as such") if @blocks;
 }
+
+# Every link within the manual leads to a page and a heading.
+my @broken;
+for my $page (glob 'README.md docs/*.md')
+{
+	my $text = slurp_file($page) =~ s/^ *```.*?^ *```$//msgr;
+	while ($text =~ /\]\(([^#)]*)#?([^)]*)\)/g)
+	{
+		my ($file, $anchor) = ($1, $2);
+		$file = $file ? dirname($page) . "/$file" : $page;
+		my @anchors = map { lc($_) =~ s/[^\w -]//gr =~ tr/ /-/r } -e $file ? slurp_file($file) =~ /^#+ (.*)/mg : ();
+		push @broken, "$page: $file#$anchor" if !-e $file || ($anchor && !grep { $_ eq $anchor } @anchors);
+	}
+}
+is("@broken", '', 'no link is broken');
 
 done_testing();

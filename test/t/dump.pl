@@ -44,6 +44,16 @@ for my $user ('', 'owner')
 	}
 }
 
+# Someone other than the database's owner has to leave out the mark.
+$target->sql('CREATE ROLE guest LOGIN; CREATE DATABASE borrowed');
+$target->sql('CREATE EXTENSION snowflake; GRANT CREATE ON SCHEMA public TO guest', 'borrowed');
+my @dump = ('pg_dump', '--no-owner', '--no-comments', $source->connstr('app'));
+like($target->error_of('SET ROLE guest;' . (run_command(\@dump))[0], 'borrowed'),
+	qr/42501: permission denied for sequence snowflake_mark/, 'a guest cannot restore the mark');
+$target->sql('DROP TABLE t', 'borrowed');
+is($target->error_of('SET ROLE guest; SET client_min_messages = warning;' . (run_command([ @dump, '--exclude-table-data=snowflake_mark' ]))[0], 'borrowed'),
+	'', 'but can restore the rest');
+
 # The first session overwrites the inherited value.  The floor must outlive it,
 # for cursors that the first session never touched.
 $target->sql('CREATE DATABASE inherited');

@@ -3,13 +3,17 @@ use strict;
 use warnings;
 
 use PostgreSQL::Test::Utils;
-use Snowflake::Docs qw(open_page);
+use Snowflake::Docs qw(open_page gives);
 use Test::More;
 
 my ($node, $printed) = open_page('clients');
-like($printed->{JSON}, qr/^\[\{"id": "(\d+)", "body": "hello"\}\]\n"\1"$/, 'JSON has strings');
+like($printed->{'The type snowflake_id'}, qr/^\[\{"id": "(\d+)", "body": "hello"\}\]\n"\1"$/, 'JSON has strings');
+gives("SELECT DISTINCT json_typeof(to_json(id)) FROM ($_) s (id)", 'number', "a number again: $_")
+  for 'SELECT id + 1 FROM posts', 'SELECT nullif(id, 0) FROM posts', 'SELECT CASE WHEN true THEN id ELSE 0::bigint END FROM posts',
+  'SELECT 0::bigint UNION SELECT id FROM posts';
+like($node->error_of('SELECT FROM posts WHERE id = 1.0', 'clients'), qr/42883/, 'no comparison with a numeric');
 like($printed->{UUIDs}, qr/\|t$/, 'a UUID reads back');
-like($printed->{ORMs}, qr/^(\d+)\n\1$/, 'RETURNING and snowflake_currval() agree');
+like($printed->{'Reading a new id'}, qr/^(\d+)\n\1$/, 'RETURNING and snowflake_currval() agree');
 like($node->error_of('INSERT INTO orders DEFAULT VALUES; SELECT lastval()', 'clients'),
 	qr/55000: lastval is not yet defined/, 'lastval() does not see the id');
 is($printed->{'Do not bucket by `id % n`'}, "1|16\n", 'a remainder is skewed, and a hash is not');
