@@ -24,7 +24,8 @@ our_function_symbol(Oid function)
 	const char *symbol = "";
 	HeapTuple row;
 
-	if (function < FirstNormalObjectId)
+	/* Not FirstNormalObjectId: single-user mode hands out lower ones. */
+	if (function < FirstUnpinnedObjectId)
 		return symbol;
 	row = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
 	if (row == NULL)

@@ -5,9 +5,9 @@
  * The hot path is one clock reading and one compare-and-swap, checked against
  * this backend's copy of the limits.  It raises no error.  A transaction's
  * first id also makes sure, without a lock, that the copy still holds.
- *Whatever the hot path cannot do goes to the slow path, which takes a new
- *copy, renews the marks, waits or refuses, and then makes the same swap. Ahead
- *of both is the short cut in burst.h.
+ * Whatever the hot path cannot do goes to the slow path, which takes a new
+ * copy, renews the marks, waits or refuses, and then makes the same swap.
+ * Ahead of both is the short cut in burst.h.
  */
 #include "postgres.h"
 

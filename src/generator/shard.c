@@ -29,9 +29,9 @@ typedef enum Obstacle
 static inline int32 datacenter_of(const Claim *claim);
 static inline int64 own_number(int bits, const Claim *claim);
 
-/* Returns the shard, or a negative number if shard_require() would fail. */
+/* As shard_find(), for every case. */
 int32
-shard_find(const Layout *layout, int64 requested, const Claim *claim)
+shard_work_out(const Layout *layout, int64 requested, const Claim *claim)
 {
 	int32 datacenter = datacenter_of(claim);
 	int bits = layout->shard_bits;

@@ -6,14 +6,27 @@
 #define SNOWFLAKE_SHARD_H
 
 #include "pure/layout.h"
+#include "common/settings.h"
 #include "state/claim.h"
 
 /* What a call without a shard argument requests.  No int32 is this. */
 #define OWN_SHARD PG_INT64_MIN
 
-extern int32 shard_find(const Layout *layout, int64 requested,
-						const Claim *claim);
+extern int32 shard_work_out(const Layout *layout, int64 requested,
+							const Claim *claim);
 extern int32 shard_require(const Layout *layout, int64 requested,
 						   const Claim *claim);
+
+/* Returns the shard, or a negative number if shard_require() would fail. */
+static inline int32
+shard_find(const Layout *layout, int64 requested, const Claim *claim)
+{
+	/* This runs for each id, so the usual case is answered here. */
+	if (requested == OWN_SHARD && settings.shard_source == SOURCE_SETTING &&
+		settings.datacenter_id < 0 &&
+		(uint64) settings.shard_id >> layout->shard_bits == 0)
+		return settings.shard_id;
+	return shard_work_out(layout, requested, claim);
+}
 
 #endif

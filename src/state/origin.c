@@ -4,9 +4,9 @@
  *
  * The file snowflake.origin holds the place where the directory generated, and
  * the shards that it used there.  A server that finds another place in it
- *takes those shards for "copied": their source may be alive, and using them.
- *They stay so, through restarts and further copies, until someone accepts
- *them. Any other shard becomes its own.
+ * takes those shards for "copied": their source may be alive, and using them.
+ * They stay so, through restarts and further copies, until someone accepts
+ * them.  Any other shard becomes its own.
  *
  * A standby takes over the shards instead, since it is there to replace its
  * source.  So does a server that finds no file, or one that it cannot read.

@@ -3,6 +3,7 @@
 use strict;
 use warnings;
 
+use PostgreSQL::Test::Utils;
 use Snowflake::Node;
 use Snowflake::Util qw(build_module);
 use Test::More;
@@ -31,5 +32,15 @@ for my $first ($other, 'snowflake')
 	like($plan, $rewritten, "our hook runs when $first loads first");
 	like($notices, qr/the other hook ran/, 'and so does the other');
 }
+
+# A script that sets up a new cluster in single-user mode gets lower OIDs than any session does.
+my $scripted = Snowflake::Node->new('scripted');
+$scripted->init;
+run_log([ qw(postgres --single -D), $scripted->data_dir, 'postgres' ], '<', \"CREATE EXTENSION snowflake\n") or die 'single-user mode';
+$scripted->start;
+is($scripted->sql("SELECT 'snowflake_timestamp'::regproc::oid < 16384"), 't', 'the functions can have low OIDs');
+$scripted->sql("CREATE TABLE t (id bigint PRIMARY KEY DEFAULT snowflake_nextval('js53'))");
+like($scripted->sql("EXPLAIN SELECT FROM t WHERE snowflake_timestamp(id, 'js53') = now()"), qr/Index Cond/, 'and are rewritten then');
+like($scripted->error_of('DELETE FROM t WHERE snowflake_timestamp(id) < now()'), qr/22023: .*without a layout/, 'and checked');
 
 done_testing();
