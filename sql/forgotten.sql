@@ -174,6 +174,13 @@ EXECUTE referring;
 ALTER TABLE std ALTER id SET DEFAULT snowflake_nextval();
 EXECUTE own;
 
+-- And so does a new plan, when a change to the usual default is rolled back.
+BEGIN;
+ALTER TABLE t ALTER id SET DEFAULT snowflake_nextval();
+DELETE FROM t WHERE snowflake_timestamp(id) > '2090-01-01';
+ROLLBACK;
+DELETE FROM t WHERE snowflake_timestamp(id) > '2090-01-01';
+
 -- A table's own definition is checked when it is committed.
 CREATE TABLE stored (at timestamptz GENERATED ALWAYS AS (snowflake_timestamp(id)) STORED,
 	id bigint DEFAULT snowflake_nextval('js53'));

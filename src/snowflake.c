@@ -9,6 +9,7 @@
 #include "fmgr.h"
 #include "miscadmin.h"
 
+#include "common/column_layout.h"
 #include "common/compat.h"
 #include "common/gate.h"
 #include "common/settings.h"
@@ -41,6 +42,7 @@ _PG_init(void)
 	/* A cancel half way would leave the session unable to load us again. */
 	HOLD_INTERRUPTS();
 	planner_hooks_init();
+	column_layout_init();
 	settings_init();
 	shmem_init(attach_all);
 	mark_upkeep_init();

@@ -28,6 +28,7 @@
 #include "optimizer/planmain.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
+#include "utils/inval.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/syscache.h"
@@ -51,10 +52,19 @@ typedef struct Visit
 	AttrNumber column;
 } Visit;
 
+/*
+ * Columns that were found to have the usual default, the generator without
+ * arguments.  This spares most plans a scan of pg_attrdef.
+ */
+static Visit usual_columns[64];
+
+static void forget_table(Datum arg, Oid table);
 static void visit(Search *search, Oid table, const char *name,
 				  bool by_foreign_key);
 static bool is_first_visit(Search *search, Form_pg_attribute column);
 static Node *default_of(Search *search, Form_pg_attribute column);
+static bool generator_call(Search *search, Form_pg_attribute column,
+						   FuncExpr *call);
 static void read_default(Search *search, Form_pg_attribute column,
 						 bool by_foreign_key);
 static Const *constant_argument(Search *search, Oid table, FuncExpr *call,
@@ -63,6 +73,12 @@ static void visit_parents(Search *search, Form_pg_attribute column,
 						  bool by_foreign_key);
 static void visit_referenced(Search *search, Form_pg_attribute column);
 static List *rows_about(Oid table, Oid catalog, Oid index, AttrNumber field);
+
+void
+column_layout_init(void)
+{
+	CacheRegisterRelcacheCallback(forget_table, 0);
+}
 
 /*
  * Returns false if the column has no layout, or does not exist.  If "root" is
@@ -76,6 +92,15 @@ column_layout(Oid table, const char *column, PlannerInfo *root,
 
 	visit(&search, table, column, false);
 	return search.defaults > 0 && !search.disagree;
+}
+
+static void
+forget_table(Datum arg, Oid table)
+{
+	if (OidIsValid(table))
+		usual_columns[table % lengthof(usual_columns)].table = InvalidOid;
+	else
+		memset(usual_columns, 0, sizeof(usual_columns));
 }
 
 static void
@@ -155,27 +180,50 @@ default_of(Search *search, Form_pg_attribute column)
 	return expression;
 }
 
+/* Returns false unless the default is a call of the generator. */
+static bool
+generator_call(Search *search, Form_pg_attribute column, FuncExpr *call)
+{
+	Visit *usual = &usual_columns[column->attrelid % lengthof(usual_columns)];
+	Node *expression;
+
+	call->args = NIL;
+	if (usual->table == column->attrelid && usual->column == column->attnum)
+		return true;
+
+	/* The table goes in first, so that a change while we read takes it out. */
+	*usual = (Visit){column->attrelid, InvalidAttrNumber};
+	expression = without_casts(default_of(search, column));
+
+	/* Every form of snowflake_next_id() has this symbol too. */
+	if (!is_call_of(expression, "snowflake_nextval"))
+		return false;
+	*call = *(FuncExpr *) expression;
+	if (column->atthasdef && call->args == NIL)
+		usual->column = column->attnum;
+	return true;
+}
+
 static void
 read_default(Search *search, Form_pg_attribute column, bool by_foreign_key)
 {
-	FuncExpr *call = (FuncExpr *) without_casts(default_of(search, column));
 	ColumnLayout found = {.layout = layout_presets[0].layout,
 						  .by_foreign_key = by_foreign_key};
 	ColumnLayout *result = search->result;
+	FuncExpr call;
 	Const *value;
 
-	/* Every form of snowflake_next_id() has this symbol too. */
-	if (!is_call_of((Node *) call, "snowflake_nextval"))
+	if (!generator_call(search, column, &call))
 		return;
-	if (call_argument(call, 0) != NULL)
+	if (call_argument(&call, 0) != NULL)
 	{
-		value = constant_argument(search, column->attrelid, call, 0);
+		value = constant_argument(search, column->attrelid, &call, 0);
 		if (value == NULL)
 			return;
 		memcpy(&found.layout, DatumGetPointer(value->constvalue),
 			   sizeof(Layout));
 	}
-	value = constant_argument(search, column->attrelid, call, 1);
+	value = constant_argument(search, column->attrelid, &call, 1);
 	found.has_shard = value != NULL;
 	found.shard = value ? DatumGetInt32(value->constvalue) : 0;
 

@@ -17,6 +17,7 @@ typedef struct ColumnLayout
 	bool by_foreign_key;
 } ColumnLayout;
 
+extern void column_layout_init(void);
 extern bool column_layout(Oid table, const char *column, PlannerInfo *root,
 						  ColumnLayout *result);
 
