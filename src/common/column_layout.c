@@ -187,7 +187,7 @@ generator_call(Search *search, Form_pg_attribute column, FuncExpr *call)
 	Visit *usual = &usual_columns[column->attrelid % lengthof(usual_columns)];
 	Node *expression;
 
-	call->args = NIL;
+	*call = (FuncExpr){.args = NIL};
 	if (usual->table == column->attrelid && usual->column == column->attnum)
 		return true;
 
