@@ -11,5 +11,6 @@ LIBS := -L$(shell $(PG_CONFIG) --pkglibdir) -L$(shell $(PG_CONFIG) --libdir) \
 $(OUT)/unit: $(wildcard test/unit/*.c) $(PURE)
 	gcc $(FLAGS) -fsanitize=address,undefined -o $@ $^ $(LIBS)
 
+# The server's headers were configured for gcc, whose printf attribute clang lacks.
 $(OUT)/fuzz_%: test/fuzz/targets.c $(PURE)
-	clang $(FLAGS) -fsanitize=fuzzer,address,undefined -DFUZZ_TARGET=fuzz_$* -o $@ $^ $(LIBS)
+	clang $(FLAGS) -Wno-ignored-attributes -fsanitize=fuzzer,address,undefined -DFUZZ_TARGET=fuzz_$* -o $@ $^ $(LIBS)

@@ -70,8 +70,10 @@ snowflake_internal_server_problems(PG_FUNCTION_ARGS)
 	return (Datum) 0;
 }
 
-/* Those of calls with this layout and shard.  A standby is meant to refuse
- * them. */
+/*
+ * Those of calls with this layout and shard.  A standby is meant to refuse
+ * them.
+ */
 Datum
 snowflake_internal_call_problems(PG_FUNCTION_ARGS)
 {
@@ -130,8 +132,10 @@ snowflake_internal_time_ahead(PG_FUNCTION_ARGS)
 	PG_RETURN_TIMESTAMPTZ(time_to_timestamp(layout_time(&has.layout, id)));
 }
 
-/* After a restart or a restore, ids start at a mark, which leads even a right
- * clock. */
+/*
+ * After a restart or a restore, ids start at a mark, which leads even a right
+ * clock.
+ */
 static void
 check_drift(FunctionCallInfo fcinfo)
 {

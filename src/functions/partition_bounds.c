@@ -51,7 +51,8 @@ add_partition(FunctionCallInfo fcinfo, Oid partition)
 	result_add_row(fcinfo, values, nulls);
 }
 
-/* Our callers have checked the key's type.  Any other would read as unbounded.
+/*
+ * Our callers have checked the key's type.  Any other would read as unbounded.
  */
 static Datum
 bound_value(List *datums, bool *unbounded)

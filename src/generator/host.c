@@ -68,14 +68,15 @@ derive_from_name(void)
 	return true;
 }
 
-/* The first candidate counts, but one on a container bridge only as a last
- * resort. */
+/*
+ * The first candidate counts, but one on a container bridge only as a last
+ * resort.
+ */
 static bool
 derive_from_address(void)
 {
 	struct ifaddrs *all;
-	const struct ifaddrs *first[2] = {
-		0}; /* of a real interface, and of a bridge */
+	const struct ifaddrs *first[2] = {0}; /* [1] is on a bridge */
 	const struct ifaddrs *chosen;
 	const struct ifaddrs *rival = NULL;
 	char text[INET_ADDRSTRLEN];

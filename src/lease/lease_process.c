@@ -120,8 +120,10 @@ become_child(void)
 	InterruptPending = false;
 	on_exit_reset();
 
-	/* Logging a message, or reading a file, would follow these into shared
-	 * memory. */
+	/*
+	 * Logging a message, or reading a file, would follow these into shared
+	 * memory.
+	 */
 	MyProc = NULL;
 	MyBEEntry = NULL;
 	pgstat_reset_wait_event_storage();

@@ -7,7 +7,8 @@
 
 #include "nodes/pathnodes.h"
 
-/* One level of a query, which gives the Vars in its expressions their meaning.
+/*
+ * One level of a query, which gives the Vars in its expressions their meaning.
  */
 typedef struct Scope
 {

@@ -173,7 +173,8 @@ database_mark_commit(void)
 
 	if (!database_mark_peek(&seen) || seen.mark <= database_mark_drawn)
 	{
-		/* If they were covered once, DDL on the sequence must not fail us now.
+		/*
+		 * If they were covered once, DDL on the sequence must not fail us now.
 		 */
 		bool was_covered = my_entry->database == MyDatabaseId &&
 						   my_entry->value > database_mark_drawn;

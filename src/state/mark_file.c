@@ -27,8 +27,10 @@
 #include "state/mark_file.h"
 #include "state/mark_io.h"
 
-/* An error frees the write lock without waking anyone, so look again this
- * soon. */
+/*
+ * An error frees the write lock without waking anyone, so look again this
+ * soon.
+ */
 #define WRITER_POLL_MS 50
 
 typedef struct MarkShared
@@ -164,8 +166,10 @@ mark_file_cover(int64 time, int64 now, const FileMark *file)
 			shared->wanted = Max(shared->wanted, time);
 		gate_unlock();
 
-		/* A call that has waited for one sync does not start another for
-		 * others' sake. */
+		/*
+		 * A call that has waited for one sync does not start another for
+		 * others' sake.
+		 */
 		if (is_stale || (is_covered && time >= file->mark))
 			break;
 		if (try_lock())
@@ -260,8 +264,10 @@ try_lock(void)
 	return LWLockConditionalAcquire(shmem_lock(LOCK_MARK_FILE), LW_EXCLUSIVE);
 }
 
-/* The first call only joins the queue, so the caller tests its condition
- * again. */
+/*
+ * The first call only joins the queue, so the caller tests its condition
+ * again.
+ */
 static void
 await_unlock(void)
 {

@@ -130,8 +130,10 @@ mark_page_lock(MarkPage *page)
 	}
 }
 
-/* Like setval(), this survives a rollback.  It needs no xid, and flushes
- * nothing. */
+/*
+ * Like setval(), this survives a rollback.  It needs no xid, and flushes
+ * nothing.
+ */
 void
 mark_page_write(MarkPage *page, int64 value)
 {

@@ -57,7 +57,8 @@ end_transaction(XactEvent event, void *arg)
 		database_mark_advance(0, PAGE_MISSING_OK);
 }
 
-/* PostgreSQL 19 has such a worker.  It runs our code only if we are preloaded.
+/*
+ * PostgreSQL 19 has such a worker.  It runs our code only if we are preloaded.
  */
 static bool
 is_syncing_sequences(void)

@@ -153,8 +153,10 @@ arrive(OriginFile *file, const char *place)
 	move_shards(&file->own, &file->copied);
 }
 
-/* The working directory is the data directory, with any symbolic link
- * resolved. */
+/*
+ * The working directory is the data directory, with any symbolic link
+ * resolved.
+ */
 static void
 describe_place(char *place, size_t size)
 {
