@@ -19,6 +19,9 @@ endif
 HERE := $(dir $(firstword $(MAKEFILE_LIST)))
 matching = $(sort $(patsubst $(HERE)%,%,$(wildcard $(addprefix $(HERE),$(1)))))
 
+# The PGXS of a server that was built in its own source tree does not set this.
+VPATH = $(HERE)
+
 OBJS := $(patsubst %.c,%.o,$(filter-out %/etcd.c %/zookeeper.c,$(call matching,src/*.c src/*/*.c)))
 PG_CPPFLAGS = -I$(HERE)src
 
