@@ -6,7 +6,7 @@ PURE := $(wildcard src/pure/*.c)
 FLAGS := -g -O1 -Wall -Werror -D_GNU_SOURCE -fno-sanitize-recover=all \
 	-Isrc -isystem $(shell $(PG_CONFIG) --includedir-server) -idirafter $(shell $(PG_CONFIG) --includedir)
 LIBS := -L$(shell $(PG_CONFIG) --pkglibdir) -L$(shell $(PG_CONFIG) --libdir) \
-	-lpgcommon -lpgport -lm
+	-lpgcommon -lpgport -lm $(LDLIBS)
 
 $(OUT)/unit: $(wildcard test/unit/*.c) $(PURE)
 	gcc $(FLAGS) -fsanitize=address,undefined -o $@ $^ $(LIBS)
