@@ -38,8 +38,9 @@ MODULES := $(strip $(COORDINATORS:%=snowflake_%))
 DATA = sql/snowflake--1.0.sql
 DATA_built = sql/snowflake--1.1.sql sql/snowflake--1.0--1.1.sql sql/snowflake_portable.sql
 SQL_FIRST = sql/extension/library_check.sql
+SQL_LAST = sql/extension/helper_grants.sql
 SQL_UNCHANGED = $(patsubst %,sql/extension/%.sql,layouts generating id_type marks monitoring)
-SQL_CHANGED := $(filter-out $(SQL_FIRST) $(SQL_UNCHANGED),$(call matching,sql/extension/*.sql))
+SQL_CHANGED := $(filter-out $(SQL_FIRST) $(SQL_LAST) $(SQL_UNCHANGED),$(call matching,sql/extension/*.sql))
 
 REGRESS := $(basename $(notdir $(call matching,expected/*.out)))
 REGRESS_PREP = prelude
@@ -62,8 +63,8 @@ snowflake_%.o: src/lease/%.c
 
 $(OBJS) $(MODULES:=.o): $(call matching,src/*/*.h) | folders
 
-sql/snowflake--1.1.sql: $(SQL_FIRST) $(SQL_UNCHANGED) $(SQL_CHANGED)
-sql/snowflake--1.0--1.1.sql: $(SQL_FIRST) sql/updates/1.0--1.1.sql $(SQL_CHANGED)
+sql/snowflake--1.1.sql: $(SQL_FIRST) $(SQL_UNCHANGED) $(SQL_CHANGED) $(SQL_LAST)
+sql/snowflake--1.0--1.1.sql: $(SQL_FIRST) sql/updates/1.0--1.1.sql $(SQL_CHANGED) $(SQL_LAST)
 sql/snowflake_portable.sql: sql/portable.sql
 $(DATA_built): | folders
 	awk 'FNR == 1 && NR > 1 { print "" } 1' $^ >$@

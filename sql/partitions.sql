@@ -108,6 +108,16 @@ CREATE TABLE young (id bigint) PARTITION BY RANGE (id);
 SELECT count(*) FROM snowflake_create_partitions('young', '1 hour', '2025-01-01', '2025-01-02 01:00');
 SELECT snowflake_drop_partitions('young', now());
 
+-- New ids from a sequence go to an old partition, which must not be dropped for its age.
+SELECT count(*) FROM snowflake_create_partitions('young', '1 day', '2025-06-01', '2025-06-02');
+CREATE SEQUENCE young_ids;
+ALTER TABLE young ALTER id SET DEFAULT nextval('young_ids');
+SELECT pg_temp.try($$snowflake_drop_partitions('young', now())$$);
+ALTER TABLE young ALTER id DROP DEFAULT, ALTER id SET NOT NULL, ALTER id ADD GENERATED ALWAYS AS IDENTITY;
+SELECT left(pg_temp.try($$snowflake_drop_partitions('young', now())$$), 5);
+SELECT snowflake_drop_partitions('young', now(), 'standard');
+SELECT count(*) AS of_a_dropped_table FROM snowflake_internal_partition_bounds(0);
+
 RESET ROLE;
 SET client_min_messages = warning;
 DROP SCHEMA "Parts" CASCADE;

@@ -3,9 +3,9 @@
  *		Preloaded into test servers, ahead of libfaketime.
  *
  * SHIM_HOSTNAME stands in for the host's name.  A library in the directory
- *SHIM_LIBRARIES is loaded in place of the installed one of that name.  While
- *the file SHIM_COARSE_CLOCK exists, the coarse clock stands at its
- *modification time.
+ * SHIM_LIBRARIES is loaded in place of the installed one of that name.  While
+ * the file SHIM_COARSE_CLOCK exists, the coarse clock stands at its
+ * modification time.
  *
  * We also take select() and epoll_wait() away from libfaketime, which turns
  * itself off during them.  Signal handlers run then, and PostgreSQL 15 forks

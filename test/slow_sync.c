@@ -5,9 +5,9 @@
  * It acts on files whose path contains SLOW_SYNC_PATH, and is steered through
  * files in the directory SLOW_SYNC_CONTROL:
  *
- *		begun	gets a byte for each sync, if it exists
- *		delay	if it exists, each sync sleeps a millisecond for each of its
- *bytes allowed	if it exists, the nth sync waits until it has n bytes
+ * - begun gets a byte for each sync, if it exists.
+ * - If delay exists, each sync sleeps a millisecond for each of its bytes.
+ * - If allowed exists, the nth sync waits until it has n bytes.
  */
 #include <fcntl.h>
 #include <stdio.h>

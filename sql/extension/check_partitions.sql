@@ -13,6 +13,7 @@ DECLARE
 	three_days bigint;
 	ahead int8range;	-- the covered ids from now on
 	span numeric;
+	last_end bigint;
 	ends_at timestamptz;
 BEGIN
 	-- Under a parent that is split by range itself, this may be a part that is long past.
@@ -25,10 +26,15 @@ BEGIN
 	EXECUTE format($q$
 		WITH bounds AS (SELECT * FROM %1$s.snowflake_internal_partition_bounds($1))
 		SELECT id, %1$s.snowflake_min_id(now() + interval '72 hours', $2) - id, ahead,
-			(SELECT high::numeric - low FROM bounds WHERE high = upper(ahead))
+			(SELECT high::numeric - low FROM bounds WHERE high = upper(ahead)), (SELECT max(high) FROM bounds)
 		FROM %1$s.snowflake_min_id(now(), $2) id
 			LEFT JOIN unnest((SELECT range_agg(int8range(low, high)) FROM bounds)) ahead ON ahead @> id$q$, home)
-		INTO id_now, three_days, ahead, span USING parent, layout;
+		INTO id_now, three_days, ahead, span, last_end USING parent, layout;
+
+	-- So may one of a list, as of years.  If it ended days ago, it has been reported for long enough.
+	IF ahead IS NULL AND last_end < id_now - three_days AND (SELECT relispartition FROM pg_class WHERE oid = parent) THEN
+		RETURN;
+	END IF;
 
 	object := parent;
 	hint := 'Run snowflake_create_partitions(), and see that a scheduler does.';

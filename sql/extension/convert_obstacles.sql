@@ -37,6 +37,12 @@ AS $$
 		SELECT FROM pg_depend WHERE (classid, objid, objsubid) = ('pg_class'::regclass, attrelid, attnum)
 			AND refclassid = classid AND deptype = 'i' OFFSET 0) d
 	UNION
+	-- The server builds such an index again from the parent's, and forgets what it was for.
+	SELECT format('%s is in a partition''s replica identity', name),
+		'In one transaction: set such a partition''s REPLICA IDENTITY to FULL, convert, and set it back.'
+	FROM widened JOIN pg_index ON indrelid = attrelid AND attnum = ANY (indkey) JOIN pg_class i ON i.oid = indexrelid
+	WHERE indisreplident AND relispartition
+	UNION
 	SELECT format('%s has domain %s', name, atttypid::regtype),
 		'Change such a column to bigint, or to a domain over bigint, first.'
 	FROM widened WHERE atttypid NOT IN ('smallint'::regtype, 'int'::regtype)

@@ -1,6 +1,7 @@
 -- A view may stop being valid, as by passing an id to a function of an integer.
 -- To learn that before any table is rewritten, create the views over empty,
--- temporary, widened copies of their tables, and roll back.
+-- temporary, widened copies of their tables, and roll back.  A view that fails
+-- over plain copies too, as by passing on a whole row, cannot be judged so.
 
 CREATE FUNCTION snowflake_internal_try_views(narrow pg_attribute[], views regclass[])
 	RETURNS TABLE (fact text, way_out text)
@@ -10,11 +11,15 @@ CREATE FUNCTION snowflake_internal_try_views(narrow pg_attribute[], views regcla
 AS $$
 DECLARE
 	copies text[];
+	widenings text[];
 	openings text[];
 	path text;
+	tables text[];
 	steps text[];
 	step text;
-	tried int := 0;
+	widen boolean;
+	tried int;
+	failed int;
 BEGIN
 	IF views = '{}' THEN
 		RETURN;
@@ -23,43 +28,53 @@ BEGIN
 	-- With their schemas in the path, the views name their tables bare, and so find the copies.
 	SELECT 'pg_catalog, ' || string_agg(DISTINCT relnamespace::regnamespace::text, ', ') INTO path
 	FROM pg_class WHERE oid IN (SELECT attrelid FROM unnest(narrow) UNION SELECT unnest(views)::oid);
-	copies := ARRAY(
-		SELECT format('CREATE TEMP TABLE %1$I (LIKE %2$s INCLUDING INDEXES); ALTER TABLE pg_temp.%1$I %3$s',
-			relname, c.oid::regclass, string_agg(format('ALTER %I TYPE bigint', attname), ', '))
-		FROM unnest(narrow) JOIN pg_class c ON c.oid = attrelid
-		WHERE attrelid IN (
-			SELECT refobjid FROM unnest(views) v JOIN pg_rewrite r ON ev_class = v
-				JOIN pg_depend ON (classid, objid) = (r.tableoid, r.oid))
-		GROUP BY c.oid, relname);
+	SELECT array_agg(format('CREATE TEMP TABLE %I (LIKE %s INCLUDING INDEXES)', relname, tbl)),
+		array_agg(format('ALTER TABLE pg_temp.%I %s', relname, changes))
+	INTO copies, widenings
+	FROM (SELECT attrelid::regclass AS tbl, string_agg(format('ALTER %I TYPE bigint', attname), ', ') AS changes
+			FROM unnest(narrow) GROUP BY attrelid) widened
+		JOIN pg_class c ON c.oid = tbl
+	WHERE tbl IN (
+		SELECT refobjid FROM unnest(views) v JOIN pg_rewrite r ON ev_class = v
+			JOIN pg_depend ON (classid, objid) = (r.tableoid, r.oid));
 	openings := ARRAY(
 		SELECT format('CREATE TEMP VIEW %I AS', (SELECT relname FROM pg_class WHERE oid = v)) FROM unnest(views) v);
 
-	BEGIN
-		-- While this path holds, we spell out the schema of every name that we use.
-		PERFORM set_config('search_path', path, true);
-		steps := ARRAY(
-			SELECT pg_catalog.textcat(opening, pg_catalog.pg_get_viewdef(v::pg_catalog.oid))
-			FROM ROWS FROM (pg_catalog.unnest(openings), pg_catalog.unnest(views)) AS pair (opening, v));
-		FOREACH step IN ARRAY copies LOOP
-			EXECUTE step;
-		END LOOP;
-		FOREACH step IN ARRAY steps LOOP
-			tried := pg_catalog.int4pl(tried, 1);
-			EXECUTE step;
-		END LOOP;
-		RAISE 'roll back';
-	EXCEPTION
-		WHEN undefined_function OR ambiguous_function OR datatype_mismatch OR cannot_coerce THEN
-			IF tried > 0 THEN
-				fact := format('%s would no longer be valid: %s',
-					pg_describe_object('pg_class'::regclass, views[tried], 0), SQLERRM);
-				way_out := 'Make such a view, and the functions that it calls, work with bigint first.';
-				RETURN NEXT;
-			END IF;
-		-- Any other error says nothing about the views.  We may be on a standby, for one.
-		WHEN OTHERS THEN
-			NULL;
-	END;
+	FOREACH widen IN ARRAY ARRAY[true, false] LOOP
+		tried := 0;
+		tables := CASE WHEN widen THEN copies || widenings ELSE copies END;
+		BEGIN
+			-- While this path holds, we spell out the schema of every name that we use.
+			PERFORM set_config('search_path', path, true);
+			steps := ARRAY(
+				SELECT pg_catalog.textcat(opening, pg_catalog.pg_get_viewdef(v::pg_catalog.oid))
+				FROM ROWS FROM (pg_catalog.unnest(openings), pg_catalog.unnest(views)) AS pair (opening, v));
+			FOREACH step IN ARRAY tables LOOP
+				EXECUTE step;
+			END LOOP;
+			FOREACH step IN ARRAY steps LOOP
+				tried := pg_catalog.int4pl(tried, 1);
+				EXECUTE step;
+			END LOOP;
+			tried := NULL;
+			RAISE 'roll back';
+		EXCEPTION
+			WHEN undefined_function OR ambiguous_function OR datatype_mismatch OR cannot_coerce THEN
+				IF widen AND tried > 0 THEN
+					failed := tried;
+					fact := format('%s would no longer be valid: %s',
+						pg_describe_object('pg_class'::regclass, views[tried], 0), SQLERRM);
+				END IF;
+			-- Any other error says nothing about the views.  We may be on a standby, for one.
+			WHEN OTHERS THEN
+				NULL;
+		END;
+		IF failed IS NULL OR (NOT widen AND tried <= failed) THEN
+			RETURN;
+		END IF;
+	END LOOP;
+	way_out := 'Make such a view, and the functions that it calls, work with bigint first.';
+	RETURN NEXT;
 END
 $$;
 

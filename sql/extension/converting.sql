@@ -1,9 +1,11 @@
 -- Converting.  The parts are in convert_*.sql; see run_steps.sql for the path.
 
+-- Constants go through text, which under other styles would not read back the same.
 CREATE FUNCTION snowflake_internal_convert(tbls regclass[], cols name[], layout snowflake_layout,
 	dry_run boolean, path text) RETURNS SETOF text
 	LANGUAGE plpgsql VOLATILE CALLED ON NULL INPUT PARALLEL UNSAFE
 	SET search_path = pg_catalog, pg_temp
+	SET DateStyle = ISO SET IntervalStyle = postgres SET extra_float_digits = 3
 AS $$
 DECLARE
 	home text := (SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'snowflake');
@@ -41,11 +43,14 @@ BEGIN
 
 	EXECUTE format('SELECT %s.snowflake_internal_check_ids($1, $2, $3)', home) USING new_keys, layout, dry_run;
 	EXECUTE format('SELECT %s.snowflake_internal_warn($1, $2)', home) USING new_keys, narrow;
+	IF NOT dry_run THEN
+		EXECUTE format('SELECT %s.snowflake_internal_hold_views($1, $2)', home) USING views, path;
+	END IF;
 	EXECUTE format('SELECT %s.snowflake_internal_steps($1, $2, $3, $4)', home)
 		INTO steps USING new_keys, narrow, views, layout;
 
 	IF NOT dry_run THEN
-		EXECUTE format('SELECT %s.snowflake_internal_run($1, $2)', home) USING steps, path;
+		EXECUTE format('SELECT %s.snowflake_internal_run_with_views($1, $2, $3)', home) USING steps, views, path;
 	END IF;
 	RETURN QUERY SELECT unnest(steps);
 END

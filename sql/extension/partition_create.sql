@@ -84,6 +84,11 @@ BEGIN
 		FROM %1$s.snowflake_internal_periods($1, $2, $3)', home) USING step, start, stop, layout, expires_at
 	LOOP
 		CONTINUE WHEN covered @> int8range(low, high);
+
+		-- An insert that has already chosen the default partition would fail once we took its ids from there.
+		IF since < clock_timestamp() + '1 minute' AND (SELECT partdefid <> 0 FROM pg_partitioned_table WHERE partrelid = parent) THEN
+			EXECUTE format('LOCK TABLE ONLY %s IN ACCESS EXCLUSIVE MODE', parent);
+		END IF;
 		bounds := format('FOR VALUES FROM (%L) TO (%s)', greatest(low, old_ids_end),
 			coalesce(quote_literal(high), 'MAXVALUE'));
 		BEGIN

@@ -7,6 +7,7 @@ CREATE FUNCTION snowflake_internal_drop_partitions(parent regclass, before times
 AS $$
 DECLARE
 	home text := (SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'snowflake');
+	left_out boolean := layout IS NULL;
 	first_timed bigint;
 	partition text;
 	kind "char";
@@ -17,6 +18,17 @@ BEGIN
 	END IF;
 	EXECUTE format('SELECT layout, first_timed FROM %s.snowflake_internal_partition_key($1, $2)', home)
 		INTO layout, first_timed USING parent, layout;
+	IF left_out AND EXISTS (
+		SELECT FROM pg_partitioned_table JOIN pg_attribute ON (attrelid, attnum) = (partrelid, partattrs[0])
+		WHERE partrelid = parent AND (attidentity <> '' OR EXISTS (
+			SELECT FROM pg_attrdef d JOIN pg_depend ON (classid, objid) = (d.tableoid, d.oid) JOIN pg_sequence ON seqrelid = refobjid
+			WHERE (adrelid, adnum) = (attrelid, attnum) AND refclassid = 'pg_class'::regclass)))
+	THEN
+		RAISE object_not_in_prerequisite_state USING
+			MESSAGE = format('cannot drop partitions of %s by time, since its ids come from a sequence', parent),
+			DETAIL = 'New rows may be in a partition that seems old.',
+			HINT = 'If all its ids do hold their time, pass their layout.';
+	END IF;
 	IF NOT dry_run THEN
 		EXECUTE format('LOCK TABLE ONLY %s IN SHARE UPDATE EXCLUSIVE MODE', parent);
 	END IF;

@@ -1,7 +1,6 @@
 /*
  * partition_bounds.c
- *		The bounds of a table's partitions as numbers, which SQL has only as
- *text.
+ *		The bounds of a table's partitions as numbers.  SQL has only text.
  */
 #include "postgres.h"
 
@@ -18,13 +17,15 @@ PG_FUNCTION_INFO_V1(snowflake_internal_partition_bounds);
 static void add_partition(FunctionCallInfo fcinfo, Oid partition);
 static Datum bound_value(List *datums, bool *unbounded);
 
-/* It takes no lock, so that monitoring never waits. */
+/* It takes no lock, so that monitoring never waits.  The table may be gone. */
 Datum
 snowflake_internal_partition_bounds(PG_FUNCTION_ARGS)
 {
 	ListCell *cell;
 
 	InitMaterializedSRF(fcinfo, 0);
+	if (!SearchSysCacheExists1(RELOID, PG_GETARG_DATUM(0)))
+		return (Datum) 0;
 	foreach (cell, find_inheritance_children(PG_GETARG_OID(0), NoLock))
 		add_partition(fcinfo, lfirst_oid(cell));
 	return (Datum) 0;

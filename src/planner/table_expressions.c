@@ -1,7 +1,6 @@
 /*
  * table_expressions.c
- *		The expressions in a table's own definition, and the keys of its
- *indexes.
+ *		The expressions in a table's own definition, and its index keys.
  *
  * The caller has locked the table.  We look at no other, not even its
  * partitions, so the cost does not depend on how many there are.

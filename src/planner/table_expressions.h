@@ -1,7 +1,6 @@
 /*
  * table_expressions.h
- *		The expressions in a table's own definition, and the keys of its
- *indexes.
+ *		The expressions in a table's own definition, and its index keys.
  */
 #ifndef SNOWFLAKE_TABLE_EXPRESSIONS_H
 #define SNOWFLAKE_TABLE_EXPRESSIONS_H

@@ -6,11 +6,11 @@
  * that value, and no id is issued whose time is not before it.
  *
  * The write lock serializes all writing of the file, and the gate's lock
- *guards the state.  So backends that are still covered carry on while one of
- *them syncs.  One that is not covered notes the time that it needs, and each
- *writer covers all that were noted.  It thus waits for at most the sync that
- *is under way and the next, however slow the disk.  Nobody queues on the write
- *lock itself, since that wait could not be cancelled.
+ * guards the state.  So backends that are still covered carry on while one of
+ * them syncs.  One that is not covered notes the time that it needs, and each
+ * writer covers all that were noted.  It thus waits for at most the sync that
+ * is under way and the next, however slow the disk.  Nobody queues on the
+ * write lock itself, since that wait could not be cancelled.
  */
 #include "postgres.h"
 

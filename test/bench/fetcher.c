@@ -4,7 +4,7 @@
  *
  * Inserts rows one at a time for a second, and prints how many.  Each id comes
  * from the column's default, or is first fetched from Redis, or from two
- *ticket servers in turn.
+ * ticket servers in turn.
  */
 #include <stdio.h>
 #include <stdlib.h>

@@ -69,6 +69,11 @@ finds("$empty; CREATE TABLE rest PARTITION OF p DEFAULT", 'warning\|public.p\|ne
 finds("$empty; SELECT FROM snowflake_create_partitions('p', '1 day', now(), now());
 	   SELECT FROM snowflake_create_partitions('p', '1 day', now() + '2 days', now() + '9 days')",
 	'warning\|public.p\|the partitions run out at .* 00:00:00\+00', 'the last partition before a gap');
+my $part = q{CREATE TABLE l (year int, LIKE events INCLUDING DEFAULTS) PARTITION BY LIST (year);
+	CREATE TABLE p PARTITION OF l DEFAULT PARTITION BY RANGE (id);
+	SELECT FROM snowflake_create_partitions('p', '1 day', now() - interval '%1$s', now() - interval '%1$s')};
+finds(sprintf($part, '2 days'), 'error\|public.p\|no partition takes new ids', 'a part of a list that has just run out');
+finds(sprintf($part, '30 days'), '', 'but not one that was finished long ago');
 
 finds('GRANT ALL ON ALL FUNCTIONS IN SCHEMA public TO app; GRANT USAGE, SELECT ON ALL SEQUENCES IN SCHEMA public TO PUBLIC',
 	join('\n', map { "warning\\|public.snowflake_$_ on it" } 'accept_copy\(\)\|app has EXECUTE', 'mark\|PUBLIC has USAGE', 'reset_mark\(\)\|app has EXECUTE'),

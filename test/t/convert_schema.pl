@@ -72,6 +72,10 @@ $before = dump_of();
 like($node->error_of(q{SELECT snowflake_convert_schema('second')}),
 	qr/0A000: cannot convert the keys of 2 tables.*privilege that role clerk passed on/s, 'what cannot be carried over is refused');
 is(dump_of(), $before, 'and nothing has changed');
+$node->sql(q{CREATE TABLE u (id serial PRIMARY KEY); CREATE TABLE r (k int, u int REFERENCES u, PRIMARY KEY (k, u)) PARTITION BY LIST (k);
+	CREATE TABLE r1 PARTITION OF r DEFAULT; ALTER TABLE r1 REPLICA IDENTITY USING INDEX r1_pkey});
+like($node->error_of(q{SELECT snowflake_convert('u', 'id')}), qr/0A000: .*public\.r1\.u is in a partition's replica identity/s,
+	'so is a replica identity that the server would lose');
 like($node->error_of("SELECT snowflake_convert_schema($_)"), qr/22004/, "snowflake_convert_schema($_)")
   for 'NULL', q{'second', NULL};
 

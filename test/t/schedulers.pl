@@ -28,6 +28,14 @@ is($winner->query(q{BEGIN; SET LOCAL lock_timeout = '20s';
 	2, 'partitions are created behind an open reader');
 is($node->sql(q{SET lock_timeout = '20s'; INSERT INTO t VALUES (snowflake_min_id('2026-01-02')) RETURNING 1}),
 	1, 'and block no writer');
+$_->query_safe('COMMIT') for $winner, $waiter;
+
+$node->sql('CREATE TABLE rest PARTITION OF t DEFAULT');
+$winner->query_safe(q{BEGIN; SELECT snowflake_create_partitions('t', '1 day', '2026-02-01', '2026-02-02')});
+$waiter->query_until(qr/sent/, "\\echo sent\nINSERT INTO t VALUES (snowflake_min_id('2026-02-01'));\n");
+$node->await('SELECT count(*) = 1 FROM pg_locks WHERE NOT granted');
+$winner->query_safe('COMMIT');
+is($waiter->query('SELECT count(*) FROM t_2026_02_01'), 1, 'a row that was bound for the default partition finds the new one');
 $_->quit for $winner, $waiter;
 
 # The result is what CREATE TABLE ... PARTITION OF gives.

@@ -52,6 +52,15 @@ my $guarded = catalog(database('guarded', "CREATE EXTENSION snowflake; $grants")
 is_deeply(catalog(database('kept', "$old; $grants; $update")), $guarded, 'the update keeps grants and revokes');
 is_deeply(catalog(restored('kept')), $guarded, 'and so does a dump after it');
 
+# Released functions have come to call helpers, which nobody knew to grant.
+database('strict', "ALTER DEFAULT PRIVILEGES REVOKE EXECUTE ON FUNCTIONS FROM PUBLIC; $old;
+	GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA public TO owner; $update");
+is($node->error_of(q{SET ROLE owner; SET client_min_messages = error;
+		CREATE TABLE t (id bigserial PRIMARY KEY) PARTITION BY RANGE (id); SELECT snowflake_convert('t', 'id');
+		SELECT snowflake_create_partitions('t', '1 day', now(), now() + '1 day');
+		INSERT INTO t DEFAULT VALUES RETURNING snowflake_timestamp(id)}, 'strict'),
+	'', 'a role keeps what it could do, where new functions are closed by default');
+
 # A user's functions that have our names, with arguments of their own.
 my $namesakes = $node->sql(q{
 	SELECT DISTINCT format('CREATE FUNCTION %I(point) RETURNS int LANGUAGE sql RETURN 1;', proname)
