@@ -1,8 +1,9 @@
 -- snowflake, portable edition 1.1: for servers that cannot load the extension.
 --
 -- Run this as any role that may create in the current schema, and then
--- SELECT snowflake_set_shard(7), with a number that no other database has.
--- It is safe to run again.  docs/portable.md has its promise and its limits.
+-- SELECT snowflake_set_shard(7), with a number that no other database has, nor
+-- a copy in another schema.  It is safe to run again.  docs/portable.md has its
+-- promise and its limits.
 --
 -- A "position" is Unix ms << sequence bits | sequence, and is the sum of two
 -- sequences.  The counter only ever sees nextval().  The lift only rises, to
@@ -14,6 +15,7 @@ DO $portable$
 DECLARE
 	caller_path text := pg_catalog.current_setting('search_path');
 	home text := pg_catalog.quote_ident(pg_catalog.current_schema());
+	item text;
 BEGIN
 IF home IS NULL THEN
 	RAISE invalid_schema_name USING MESSAGE = 'no schema has been selected to create in',
@@ -27,15 +29,30 @@ IF to_regtype(home || '.snowflake_layout') IS NULL THEN
 	CREATE SEQUENCE snowflake_lift MINVALUE 0;
 	CREATE SEQUENCE snowflake_counter_js53;
 	CREATE SEQUENCE snowflake_lift_js53 MINVALUE 0;
+
+	-- ALTER DEFAULT PRIVILEGES may have opened them to others.
+	FOR item IN SELECT DISTINCT CASE grantee WHEN 0::oid THEN 'PUBLIC' ELSE grantee::regrole::text END
+		FROM pg_class, aclexplode(relacl) WHERE oid = 'snowflake_lift'::regclass::oid AND grantee <> relowner
+	LOOP
+		EXECUTE format('REVOKE ALL ON snowflake_own_shard, snowflake_counter, snowflake_lift,
+			snowflake_counter_js53, snowflake_lift_js53 FROM %s', item);
+	END LOOP;
+	FOR item IN SELECT typnamespace::regnamespace FROM pg_type
+		WHERE typname = 'snowflake_layout' AND oid <> 'snowflake_layout'::regtype::oid
+	LOOP
+		RAISE WARNING 'schema % has snowflake functions too', item USING
+			HINT = 'The two count separately, so give them different shards, or use only one.';
+	END LOOP;
 ELSIF to_regclass(home || '.snowflake_lift') IS NULL THEN
 	RAISE duplicate_object USING MESSAGE = format('schema %s has the snowflake extension', home),
-		HINT = 'Use the extension, or run this script in another schema.';
+		HINT = 'Use the extension, or run this script in another schema and with another shard.';
 END IF;
 
 -- A layout as {epoch, tick, time bits, shard bits, sequence bits, datacenter bits,
 -- 1 if the sequence is above the shard}.  The planner folds a call to a constant.
+-- A parallel worker cannot catch errors, so nothing is cast until it is known to be valid.
 CREATE OR REPLACE FUNCTION snowflake_internal_layout(layout text, to_generate boolean DEFAULT false) RETURNS bigint[]
-	LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp SET TimeZone = 'UTC'
+	LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp SET standard_conforming_strings = on
 AS $$
 DECLARE
 	presets CONSTANT jsonb := '{
@@ -50,6 +67,8 @@ DECLARE
 	key text;
 	value text;
 	word text;
+	iso text[];	-- year, month, day, time, and the offset's hours and minutes
+	day date;
 BEGIN
 	IF layout IS NULL AND to_generate THEN
 		RAISE null_value_not_allowed USING MESSAGE = 'snowflake layout must not be null',
@@ -59,30 +78,30 @@ BEGIN
 	END IF;
 
 	-- The extension's dumps spell out every key.  What is malformed leaves a NULL.
-	BEGIN
-		FOR i IN 1..cardinality(items) LOOP
-			key := regexp_replace(split_part(items[i], '=', 1), '[\s_-]', '', 'g');
-			value := substring(items[i] FROM '=\s*(.*)');
-			word := regexp_replace(value, '[\s_-]', '', 'g');
-			IF i = 1 AND value IS NULL THEN
-				l := (presets ->> key)::bigint[];
-			ELSIF key = ANY (keys) OR key NOT IN ('epoch', 'tick', 'time', 'shard', 'sequence', 'datacenter', 'order', 'worker') THEN
-				l[1] := NULL;
-			ELSE
-				l[array_position('{epoch, tick, time, shard, sequence, datacenter, order, worker}', key)] := CASE
-					WHEN key = 'epoch' AND value ~ '^(0+|\d{11,})$' THEN value::bigint
-					WHEN key = 'epoch' AND value ~ '^\d{4}-\d\d?-\d\d?(\s*t?\s*\d\d?:\d\d(:\d\d(\.\d{1,3}0*)?)?)?\s*(z|utc|gmt|[+-][\d:]+)?$'
-						THEN extract(epoch FROM value::timestamptz) * 1000
-					WHEN key = 'tick' THEN ('{"1ms": 1, "10ms": 10, "100ms": 100, "1000ms": 1000, "1s": 1000}'::jsonb ->> word)::int
-					WHEN key = 'order' THEN array_position('{shardfirst, sequencefirst}', word) - 1
-					WHEN key <> 'epoch' AND value ~ '^\d+$' THEN value::int END;
-			END IF;
-			keys := keys || key;
-			EXIT WHEN l IS NULL OR array_position(l, NULL) IS NOT NULL;
-		END LOOP;
-	EXCEPTION WHEN data_exception THEN
-		l := NULL;
-	END;
+	FOR i IN 1..cardinality(items) LOOP
+		key := substring(items[i] FROM '^[^=]*[^=\s]');
+		value := substring(items[i] FROM '=\s*(.*)');
+		word := regexp_replace(coalesce(value, key), '[\s_-]', '', 'g');
+		iso := regexp_match(value, '^([1-9]\d{3})-(0?[1-9]|1[0-2])-(\d\d?)'
+			'(?:(?:\s+|\s*t\s*)((?:[01]?\d|2[0-3]):[0-5]?\d(?::[0-5]?\d(?:\.\d{1,3}0{0,6})?)?))?'
+			'\s*(?:z|utc|gmt|([+-](?:0\d|1[0-5]|\d(?!\d)))(?::?([0-5]\d))?)?$');
+		day := make_date(iso[1]::int, iso[2]::int, 1) + iso[3]::int - 1;
+		IF i = 1 AND value IS NULL THEN
+			l := (presets ->> word)::bigint[];
+		ELSIF (key <> ALL (keys) AND key IN ('epoch', 'tick', 'time', 'shard', 'sequence', 'datacenter', 'order', 'worker')) IS NOT TRUE THEN
+			l[1] := NULL;
+		ELSE
+			l[array_position('{epoch, tick, time, shard, sequence, datacenter, order, worker}', key)] := CASE
+				WHEN key = 'epoch' AND value ~ '^(0+|\d{11,18})$' THEN value::bigint
+				WHEN key = 'epoch' AND extract(day FROM day) = iso[3]::int THEN 1000 * extract(epoch FROM
+					day + coalesce(iso[4], '0:0')::time - coalesce(iso[5] || ':' || coalesce(iso[6], '0'), '0')::interval)
+				WHEN key = 'tick' THEN ('{"1ms": 1, "10ms": 10, "100ms": 100, "1000ms": 1000, "1s": 1000}'::jsonb ->> word)::int
+				WHEN key = 'order' THEN array_position('{shardfirst, sequencefirst}', word) - 1
+				WHEN key <> 'epoch' AND value ~ '^\d{1,9}$' THEN value::int END;
+		END IF;
+		keys := keys || key;
+		EXIT WHEN l IS NULL OR array_position(l, NULL) IS NOT NULL;
+	END LOOP;
 	IF 'shard' = ANY (keys) AND 'datacenter' <> ALL (keys) THEN
 		l[6] := 0;
 	END IF;
@@ -113,6 +132,7 @@ BEGIN
 	RAISE SQLSTATE 'SF001';
 EXCEPTION WHEN SQLSTATE 'SF001' THEN
 	-- The rollback frees the lock at once, and leaves the sequence as it is.
+	PERFORM set_config('snowflake_portable.raised', 'on', true);
 END
 $$;
 
@@ -156,6 +176,7 @@ $$;
 
 -- It runs with its owner's rights, so that callers need none on the sequences.
 -- Setting a search_path would double its cost, so every name has its schema.
+-- Each transaction raises at least once, since only one that has written flushes.
 EXECUTE format($create$
 CREATE OR REPLACE FUNCTION snowflake_internal_draw(epoch bigint, js53 boolean, wanted int) RETURNS bigint
 	LANGUAGE plpgsql VOLATILE SECURITY DEFINER
@@ -174,7 +195,7 @@ BEGIN
 		pos := pg_catalog.int8pl(pg_catalog.nextval(counter), lifted);
 		EXIT WHEN pg_catalog.int8eq(lifted, pg_catalog.pg_sequence_last_value(lift))
 			AND pg_catalog.int8ge(pg_catalog.int8shr(pos, bits), clock)
-			AND pg_catalog.pg_current_xact_id_if_assigned() IS NOT NULL;
+			AND pg_catalog.texteq(pg_catalog.current_setting('snowflake_portable.raised', true), 'on');
 		PERFORM %1$s.snowflake_internal_raise(counter, lift, pg_catalog.int8shl(clock, bits));
 	END LOOP;
 	RETURN %1$s.snowflake_internal_issue(pos, clock, epoch, js53, bits, shard, wanted);

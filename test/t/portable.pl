@@ -7,7 +7,7 @@ use Snowflake::Docs     qw(examples);
 use Snowflake::Portable qw(portable_server install_portable);
 use Test::More;
 
-my $node = portable_server('main', clock => 0, init => { allows_streaming => 1 }, conf => { restart_after_crash => 'on' });
+my $node = portable_server('main', clock => 0, init => { allows_streaming => 1 }, conf => { restart_after_crash => 'on', wal_writer_delay => '10s' });
 my $dir = $node->basedir;
 my (undef, $example) = examples('portable', 'The portable edition');
 like($node->sql("SET ROLE owner; $example"), qr/^\d{4}-.*\|hello$/, "the manual's example");
@@ -44,6 +44,9 @@ my $lsn = $open->query_safe('BEGIN; SELECT FROM snowflake_nextval(); SELECT pg_c
 is($node->sql("BEGIN; SELECT pg_current_xact_id_if_assigned() IS NOT NULL FROM snowflake_nextval(); COMMIT;
 		SELECT pg_current_wal_flush_lsn() > '$lsn'"), "t\nt", 'a transaction that only draws an id flushes it');
 is($open->query_safe(q{SELECT count(*) FROM pg_locks WHERE locktype = 'advisory'}), 0, 'an open transaction holds no lock of ours');
+$lsn = $open->query_safe('CREATE UNLOGGED TABLE scratch (); COMMIT; BEGIN; SELECT FROM snowflake_nextval(); SELECT pg_current_wal_insert_lsn()');
+is($node->sql("BEGIN; INSERT INTO scratch DEFAULT VALUES; SELECT FROM snowflake_nextval(); COMMIT; SELECT pg_current_wal_flush_lsn() > '$lsn'"),
+	't', 'one that has an xid, but has written no WAL, flushes it too');
 $open->quit;
 
 $node->sql('INSERT INTO t DEFAULT VALUES');
@@ -87,12 +90,23 @@ is($node->sql(qq{SET ROLE writer;
 
 $node->sql(q{CREATE SCHEMA "Odd 'one' $$" AUTHORIZATION owner});
 my $odd = q{SET ROLE owner; SET search_path = "Odd 'one' $$";};
-like($node->error_of("$odd \\i sql/portable.sql\nSELECT snowflake_nextval()"), qr/55000: this database has no snowflake shard/, 'no shard yet');
+like($node->error_of("$odd ALTER DEFAULT PRIVILEGES GRANT ALL ON SEQUENCES TO writer, PUBLIC; \\i sql/portable.sql\nSELECT snowflake_nextval()"),
+	qr/WARNING: .*schema public has snowflake functions too.*55000: this database has no snowflake shard/s, 'a second copy needs a shard of its own');
+is($node->sql(q{SELECT count(*) FROM pg_sequence WHERE has_sequence_privilege('writer', seqrelid, 'USAGE, UPDATE')}),
+	0, 'default privileges do not open its sequences');
 is($node->sql("$odd SELECT FROM snowflake_set_shard(900); SELECT snowflake_shard(snowflake_nextval())"), 900, 'any schema will do');
 like($node->error_of("$odd SELECT snowflake_nextval('js53')"), qr/22003: shard 900/, 'a shard too wide for js53');
 like($node->error_of("$odd SELECT snowflake_set_shard($_)"), qr/22003/, "snowflake_set_shard($_)") for 1024, -1, 'NULL';
 like($node->error_of("SELECT snowflake_$_"), qr/0A000: .*snowflake extension/, "not supported: $_")
   for q{nextval('instagram')}, q{nextval('mastodon')}, q{shard(1, 'time=40, shard=11')}, q{min_id(now(), 'tick=1s')};
 like($node->error_of('BEGIN READ ONLY; SELECT snowflake_nextval()'), qr/25006/, 'nor in a read-only transaction');
+is($node->sql('SET standard_conforming_strings = off; SELECT snowflake_shard(snowflake_nextval())'), 7, 'backslashes as escapes do no harm')
+  if $node->pg_version < 19;
+
+$node->sql(q{CREATE TABLE big WITH (parallel_workers = 2) AS SELECT n::bigint << 22 AS id, 'twitter' AS layout FROM generate_series(1, 1000) n});
+like($node->error_of('SET client_min_messages = debug1; CREATE INDEX ON big (snowflake_timestamp(id))'),
+	qr/\A(?!.*ERROR).*request for 2 parallel workers/s, 'an index is built in parallel');
+is($node->sql(q{SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0; SELECT max(snowflake_shard(id, layout)) FROM big}),
+	0, 'and a query runs so, with a layout from a column');
 
 done_testing();

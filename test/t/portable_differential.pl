@@ -45,6 +45,8 @@ agree('spellings of a layout', map { "decode(123456789012345678, '$_')" } (
 	'', ' Twitter ,', 'SONYFLAKE-V2', 'twiter', 'twitter, discord', 'epoch=2020-01-01, twitter', 'colour=red', 'epoch=', 'epoch=today',
 	'epoch=1577836800', 'epoch=2020-02-30', 'epoch=1969-12-31', 'epoch=2020-01-01, epoch=2021-01-01', 'epoch=2020-01-01 00:00 EST',
 	'epoch=2020-1-1 3:04', 'epoch=2020-01-01T00:00:00.0001', 'sonyflake, epoch=1577836800001', 'time=42', 'time=x', 'tick=2ms', 'order=up',
+	(map { "epoch=2020-01-01$_" } ' 24:00', ' 23:59:60', ' 00:00+530', ' 00:00 +05:30:15', '-05', ' 1:2', 't0:0-00:30', ' 12:00 +5:45', '12:00', ' +16'),
+	'e-poch=0', 'epoch=0000-01-01', 'epoch=2020-13-01', 'epoch=2021-02-29', 'epoch=2020-01-00', 'epoch=' . '9' x 20, 'time=' . '9' x 20,
 	'epoch=2020-01-01, shard=10', 'epoch=2020-01-01, tick=10ms, time=39, shard=16, sequence=8, datacenter=0, order=sequence_first'));
 agree('calls without a layout', 'timestamp(123456789012345678)', 'decode(id => 5)', 'shard(5, NULL)', "max_id('2026-01-01')");
 
