@@ -45,7 +45,9 @@ my ($reader, $converter) = map { $node->session } 1, 2;
 $reader->query_safe('BEGIN; TABLE v');
 $converter->query_until(qr/sent/, "\\echo sent\n$convert;\n");
 $node->await('SELECT count(*) = 1 FROM pg_locks WHERE NOT granted');
-$node->sql('REVOKE SELECT ON v FROM reader');
+
+# From 18 on REVOKE takes a lock, so a third session would queue behind the conversion.
+$reader->query_safe('REVOKE SELECT ON v FROM reader; COMMIT');
 $reader->quit;
 is($converter->query(q{SELECT pg_typeof(id), has_table_privilege('reader', 'v', 'SELECT') FROM v}), 'bigint|f',
 	'a privilege that is revoked while the conversion waits stays revoked');
