@@ -80,7 +80,7 @@ $node->configure('snowflake.max_drift' => '1s', 'snowflake.max_wait' => '2h');
 like($node->error_of("SET statement_timeout = 100; SELECT snowflake_nextval()"),
 	qr/57014: .*statement timeout/, 'a wait obeys statement_timeout');
 
-my $event = $node->pg_version >= 17 ? 'SnowflakeClock' : 'Extension';
+my $event = $node->pg_version->major >= 17 ? 'SnowflakeClock' : 'Extension';
 my $waiting = "FROM pg_stat_activity WHERE wait_event = '$event'";
 $session = $node->session;
 $session->query_until(qr/go/, "\\echo go\nSELECT snowflake_nextval();\n");

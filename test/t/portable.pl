@@ -101,7 +101,7 @@ like($node->error_of("SELECT snowflake_$_"), qr/0A000: .*snowflake extension/, "
   for q{nextval('instagram')}, q{nextval('mastodon')}, q{shard(1, 'time=40, shard=11')}, q{min_id(now(), 'tick=1s')};
 like($node->error_of('BEGIN READ ONLY; SELECT snowflake_nextval()'), qr/25006/, 'nor in a read-only transaction');
 is($node->sql('SET standard_conforming_strings = off; SELECT snowflake_shard(snowflake_nextval())'), 7, 'backslashes as escapes do no harm')
-  if $node->pg_version < 19;
+  if $node->pg_version->major < 19;
 
 $node->sql(q{CREATE TABLE big WITH (parallel_workers = 2) AS SELECT n::bigint << 22 AS id, 'twitter' AS layout FROM generate_series(1, 1000) n});
 like($node->error_of('SET client_min_messages = debug1; CREATE INDEX ON big (snowflake_timestamp(id))'),
