@@ -12,14 +12,14 @@
 #include "utils/acl.h"
 
 #include "common/clock.h"
-#include "common/gate.h"
-#include "common/layout_type.h"
 #include "common/settings.h"
-#include "common/shmem.h"
+#include "catalog/layout_type.h"
 #include "state/cursor_table.h"
 #include "state/database_mark.h"
+#include "state/gate.h"
 #include "state/mark_file.h"
 #include "state/origin.h"
+#include "state/shmem.h"
 
 PG_FUNCTION_INFO_V1(snowflake_advance);
 PG_FUNCTION_INFO_V1(snowflake_reset_mark);

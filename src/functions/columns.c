@@ -6,8 +6,8 @@
 
 #include "utils/builtins.h"
 
-#include "common/column_layout.h"
 #include "common/result_row.h"
+#include "catalog/column_layout.h"
 
 PG_FUNCTION_INFO_V1(snowflake_columns);
 

@@ -7,8 +7,8 @@
 #include "postgres.h"
 
 #include "common/clock.h"
-#include "common/layout_type.h"
 #include "common/result_row.h"
+#include "catalog/layout_type.h"
 
 PG_FUNCTION_INFO_V1(snowflake_timestamp);
 PG_FUNCTION_INFO_V1(snowflake_shard);

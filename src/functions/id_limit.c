@@ -14,7 +14,7 @@
 
 #include "common/clock.h"
 #include "common/compat.h"
-#include "common/layout_type.h"
+#include "catalog/layout_type.h"
 
 PG_FUNCTION_INFO_V1(snowflake_id_limit_timestamptz);
 PG_FUNCTION_INFO_V1(snowflake_id_limit_timestamp);

@@ -13,7 +13,7 @@
 #include "utils/uuid.h"
 
 #include "common/clock.h"
-#include "common/layout_type.h"
+#include "catalog/layout_type.h"
 
 #define UUID_TIME_BITS 48
 #define UUID_VERSION_7 0x7000

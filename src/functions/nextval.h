@@ -5,7 +5,7 @@
 #ifndef SNOWFLAKE_NEXTVAL_H
 #define SNOWFLAKE_NEXTVAL_H
 
-#include "common/layout_type.h"
+#include "catalog/layout_type.h"
 
 /* Is the innermost utility statement a COPY FROM? */
 extern bool in_copy_from;

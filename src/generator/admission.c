@@ -8,12 +8,12 @@
 #include "postgres.h"
 
 #include "common/clock.h"
-#include "common/gate.h"
-#include "common/layout_type.h"
 #include "common/settings.h"
-#include "common/shmem.h"
+#include "catalog/layout_type.h"
 #include "state/cursor_table.h"
+#include "state/gate.h"
 #include "state/origin.h"
+#include "state/shmem.h"
 #include "generator/admission.h"
 #include "generator/shard.h"
 

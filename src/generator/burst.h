@@ -12,8 +12,8 @@
 #define SNOWFLAKE_BURST_H
 
 #include "common/clock.h"
-#include "common/gate.h"
 #include "common/settings.h"
+#include "state/gate.h"
 
 typedef struct Burst
 {

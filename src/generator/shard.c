@@ -8,8 +8,8 @@
 
 #include "access/xlog.h"
 
-#include "common/layout_type.h"
 #include "common/settings.h"
+#include "catalog/layout_type.h"
 #include "generator/host.h"
 #include "generator/shard.h"
 

@@ -7,7 +7,7 @@
 
 #include "pure/address.h"
 #include "state/claim.h"
-#include "state/survey.h"
+#include "lease/survey.h"
 
 /* A request that takes longer ends the process that made it, by SIGALRM. */
 #define REQUEST_SECONDS 3

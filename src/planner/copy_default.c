@@ -23,7 +23,7 @@
 #include "utils/lsyscache.h"
 
 #include "common/compat.h"
-#include "common/our_function.h"
+#include "catalog/our_function.h"
 #include "functions/nextval.h"
 
 PG_FUNCTION_INFO_V1(snowflake_nextval_support);

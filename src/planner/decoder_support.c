@@ -23,7 +23,7 @@
 #include "optimizer/optimizer.h"
 
 #include "pure/layout.h"
-#include "common/our_function.h"
+#include "catalog/our_function.h"
 #include "planner/decoder_support.h"
 #include "planner/time_rewrite.h"
 

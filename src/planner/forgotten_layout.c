@@ -15,10 +15,10 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
-#include "common/column_layout.h"
-#include "common/layout_type.h"
-#include "common/our_function.h"
 #include "common/warn_once.h"
+#include "catalog/column_layout.h"
+#include "catalog/layout_type.h"
+#include "catalog/our_function.h"
 #include "planner/decoder_support.h"
 #include "planner/forgotten_layout.h"
 

@@ -32,7 +32,7 @@
 #include "utils/typcache.h"
 
 #include "common/compat.h"
-#include "common/our_function.h"
+#include "catalog/our_function.h"
 #include "planner/table_expressions.h"
 #include "planner/time_condition.h"
 

@@ -18,7 +18,7 @@
 #include "parser/parsetree.h"
 #include "utils/typcache.h"
 
-#include "common/our_function.h"
+#include "catalog/our_function.h"
 #include "planner/table_expressions.h"
 #include "planner/time_order.h"
 

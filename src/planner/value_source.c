@@ -15,7 +15,7 @@
 #include "utils/fmgroids.h"
 
 #include "common/compat.h"
-#include "common/our_function.h"
+#include "catalog/our_function.h"
 #include "planner/value_source.h"
 
 typedef struct Search

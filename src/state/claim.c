@@ -12,11 +12,11 @@
 #include "storage/ipc.h"
 #include "storage/latch.h"
 
-#include "common/gate.h"
 #include "common/settings.h"
-#include "common/shmem.h"
 #include "state/claim.h"
+#include "state/gate.h"
 #include "state/mark_file.h"
+#include "state/shmem.h"
 
 typedef struct ClaimShared
 {

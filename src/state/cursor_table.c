@@ -5,8 +5,8 @@
 #include "postgres.h"
 
 #include "pure/cursor.h"
-#include "common/shmem.h"
 #include "state/cursor_table.h"
+#include "state/shmem.h"
 
 #define CURSORS (STRIPES * TICK_LENGTHS * MAX_SEQUENCE_BITS)
 

@@ -22,10 +22,10 @@
 #include "miscadmin.h"
 
 #include "common/clock.h"
-#include "common/gate.h"
 #include "common/settings.h"
-#include "common/shmem.h"
 #include "state/database_mark.h"
+#include "state/gate.h"
+#include "state/shmem.h"
 
 /*
  * Past this many databases, the one with the oldest mark loses its entry.

@@ -21,11 +21,11 @@
 
 #include "common/clock.h"
 #include "common/compat.h"
-#include "common/gate.h"
 #include "common/settings.h"
-#include "common/shmem.h"
+#include "state/gate.h"
 #include "state/mark_file.h"
 #include "state/mark_io.h"
+#include "state/shmem.h"
 
 /*
  * An error frees the write lock without waking anyone, so look again this

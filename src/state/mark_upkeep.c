@@ -9,9 +9,9 @@
 #include "miscadmin.h"
 #include "postmaster/bgworker.h"
 
-#include "common/shmem.h"
 #include "state/database_mark.h"
 #include "state/mark_upkeep.h"
+#include "state/shmem.h"
 
 PG_FUNCTION_INFO_V1(snowflake_mark_at_commit);
 

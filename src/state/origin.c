@@ -22,8 +22,8 @@
 #include "replication/walreceiver.h"
 #include "storage/fd.h"
 
-#include "common/shmem.h"
 #include "state/origin.h"
+#include "state/shmem.h"
 
 #define ORIGIN_FILE "snowflake.origin"
 #define ORIGIN_TEMP_FILE ORIGIN_FILE ".tmp"

@@ -18,7 +18,7 @@
 
 #include "port/atomics.h"
 
-#include "common/shmem.h"
+#include "state/shmem.h"
 
 typedef struct Gate
 {

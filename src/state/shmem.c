@@ -19,8 +19,8 @@
 #include "storage/shmem.h"
 
 #include "common/compat.h"
-#include "common/shmem.h"
 #include "common/version.h"
+#include "state/shmem.h"
 
 /* The part that is always in the server's own shared memory. */
 typedef struct Anchor

@@ -4,8 +4,8 @@
  */
 #include "postgres.h"
 
-#include "common/gate.h"
-#include "common/shmem.h"
+#include "state/gate.h"
+#include "state/shmem.h"
 
 Gate *gate;
 

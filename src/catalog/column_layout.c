@@ -33,9 +33,9 @@
 #include "utils/rel.h"
 #include "utils/syscache.h"
 
-#include "common/column_layout.h"
-#include "common/fold_as_owner.h"
-#include "common/our_function.h"
+#include "catalog/column_layout.h"
+#include "catalog/fold_as_owner.h"
+#include "catalog/our_function.h"
 
 typedef struct Search
 {

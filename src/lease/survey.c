@@ -6,9 +6,9 @@
  */
 #include "postgres.h"
 
-#include "common/gate.h"
 #include "common/settings.h"
-#include "state/survey.h"
+#include "state/gate.h"
+#include "lease/survey.h"
 
 static Survey *shared;
 

@@ -13,8 +13,8 @@
 #include "utils/backend_status.h"
 
 #include "common/compat.h"
-#include "common/shmem.h"
-#include "common/slot.h"
+#include "state/shmem.h"
+#include "state/slot.h"
 
 typedef union PaddedSlot
 {

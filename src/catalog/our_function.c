@@ -13,7 +13,7 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
-#include "common/our_function.h"
+#include "catalog/our_function.h"
 
 static char *text_field(HeapTuple row, AttrNumber field);
 

@@ -22,8 +22,8 @@
 #include "utils/resowner.h"
 #include "utils/syscache.h"
 
-#include "common/fold_as_owner.h"
 #include "common/warn_once.h"
+#include "catalog/fold_as_owner.h"
 
 static Const *evaluate_as_owner(Node *expression, Oid table, Oid schema);
 static char *schema_name(Oid schema);

@@ -11,9 +11,9 @@
 #include "utils/builtins.h"
 
 #include "common/clock.h"
-#include "common/layout_type.h"
 #include "common/result_row.h"
 #include "common/warn_once.h"
+#include "catalog/layout_type.h"
 
 PG_FUNCTION_INFO_V1(snowflake_layout_in);
 PG_FUNCTION_INFO_V1(snowflake_layout_out);
