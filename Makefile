@@ -40,7 +40,7 @@ DATA_built = sql/snowflake--1.1.sql sql/snowflake--1.0--1.1.sql sql/snowflake_po
 SQL_FIRST = sql/extension/library_check.sql
 SQL_LAST = sql/extension/helper_grants.sql
 SQL_UNCHANGED = $(patsubst %,sql/extension/%.sql,layouts generating id_type marks monitoring)
-SQL_CHANGED := $(filter-out $(SQL_FIRST) $(SQL_LAST) $(SQL_UNCHANGED),$(call matching,sql/extension/*.sql))
+SQL_CHANGED := $(filter-out $(SQL_FIRST) $(SQL_LAST) $(SQL_UNCHANGED),$(call matching,sql/extension/*/*.sql) $(call matching,sql/extension/*.sql))
 
 REGRESS := $(basename $(notdir $(call matching,expected/*.out)))
 REGRESS_PREP = prelude
