@@ -32,15 +32,23 @@ if_header = $(shell $(CC) $(shell $(PG_CONFIG) --cppflags) $(CPPFLAGS) \
 COORDINATORS := $(call if_header,curl/curl.h,etcd) $(call if_header,zookeeper/zookeeper.h,zookeeper)
 MODULES := $(strip $(COORDINATORS:%=snowflake_%))
 
-# A released script never changes.  Today's definitions are in sql/extension, a
-# file a topic.  The install script is all of them.  The update script is a
-# hand-written part, and then those that are new or changed, in name order.
-DATA = sql/snowflake--1.0.sql
-DATA_built = sql/snowflake--1.1.sql sql/snowflake--1.0--1.1.sql sql/snowflake_portable.sql
-SQL_FIRST = sql/extension/library_check.sql
-SQL_LAST = sql/extension/helper_grants.sql
-SQL_UNCHANGED = $(patsubst %,sql/extension/%.sql,layouts generating id_type marks monitoring)
-SQL_CHANGED := $(filter-out $(SQL_FIRST) $(SQL_LAST) $(SQL_UNCHANGED),$(call matching,sql/extension/*/*.sql) $(call matching,sql/extension/*.sql))
+# CONTRIBUTING.md says how the scripts are put together, and how to release.
+RELEASES = 1.0 1.1 2.0
+EXTVERSION = $(lastword $(RELEASES))
+EARLIER = $(filter-out $(EXTVERSION),$(RELEASES))
+DATA_built = sql/snowflake--$(EXTVERSION).sql $(EARLIER:%=sql/snowflake--%--$(EXTVERSION).sql) \
+	sql/snowflake_portable.sql
+
+# Today's definitions.  A topic's helpers, in its folder, come before its public functions.
+SQL_CHECK = sql/extension/library_check.sql
+SQL_FIRST = sql/extension/support.sql
+SQL_LAST = sql/extension/grants.sql
+SQL_TODAY := $(SQL_FIRST) $(call matching,sql/extension/*/*.sql) \
+	$(filter-out $(SQL_CHECK) $(SQL_FIRST) $(SQL_LAST),$(call matching,sql/extension/*.sql)) $(SQL_LAST)
+
+# The words of list $(2) that follow word $(1), and the frozen changes since release $(1).
+after = $(if $(filter $(1),$(2)),$(call after,$(1),$(wordlist 2,$(words $(2)),$(2))),$(2))
+changes_since = $(foreach release,$(call after,$(1),$(RELEASES)),$(call matching,sql/updates/$(release)/*.sql))
 
 REGRESS := $(basename $(notdir $(call matching,expected/*.out)))
 REGRESS_PREP = prelude
@@ -63,11 +71,12 @@ snowflake_%.o: src/lease/%.c
 
 $(OBJS) $(MODULES:=.o): $(call matching,src/*/*.h) | folders
 
-sql/snowflake--1.1.sql: $(SQL_FIRST) $(SQL_UNCHANGED) $(SQL_CHANGED) $(SQL_LAST)
-sql/snowflake--1.0--1.1.sql: $(SQL_FIRST) sql/updates/1.0--1.1.sql $(SQL_CHANGED) $(SQL_LAST)
+sql/snowflake--$(EXTVERSION).sql: $(SQL_CHECK) $(call matching,sql/install/*.sql) $(SQL_TODAY)
+$(foreach release,$(EARLIER),$(eval \
+	sql/snowflake--$(release)--$(EXTVERSION).sql: $(SQL_CHECK) $(call changes_since,$(release)) $(SQL_TODAY)))
 sql/snowflake_portable.sql: sql/portable.sql
 $(DATA_built): | folders
-	awk 'FNR == 1 && NR > 1 { print "" } 1' $^ >$@
+	awk 'FNR == 1 && NR > 1 { print "" } { gsub("@VERSION@", "$(EXTVERSION)"); print }' $^ >$@
 
 # An out-of-tree build starts without these.
 .PHONY: folders prelude

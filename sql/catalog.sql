@@ -19,10 +19,15 @@ SELECT name, boot_val, unit, CASE WHEN name !~ 'source|network' THEN context END
 FROM pg_settings WHERE name LIKE 'snowflake.%' ORDER BY 1;
 
 -- It works from any schema, whatever the search path.
-CREATE SCHEMA "Odd ""one""";
-ALTER EXTENSION snowflake SET SCHEMA "Odd ""one""";
-SET search_path = '';
-SELECT "Odd ""one""".snowflake_shard("Odd ""one""".snowflake_nextval()), ready FROM "Odd ""one""".snowflake_status;
-RESET search_path;
-ALTER EXTENSION snowflake SET SCHEMA public;
-DROP SCHEMA "Odd ""one""";
+BEGIN;
+SET LOCAL client_min_messages = warning;
+DROP EXTENSION snowflake CASCADE;
+CREATE SCHEMA "Odd %s.one";
+CREATE EXTENSION snowflake SCHEMA "Odd %s.one";
+CREATE TABLE odd (id serial PRIMARY KEY);
+SET LOCAL search_path = '';
+SET LOCAL client_min_messages = error;
+SELECT count(*) > 0 AS converted FROM "Odd %s.one".snowflake_convert('public.odd', 'id');
+INSERT INTO public.odd DEFAULT VALUES RETURNING "Odd %s.one".snowflake_shard(id);
+SELECT ready, (SELECT count(*) FROM "Odd %s.one".snowflake_check()) FROM "Odd %s.one".snowflake_status;
+ROLLBACK;

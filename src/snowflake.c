@@ -6,6 +6,7 @@
  */
 #include "postgres.h"
 
+#include "access/xact.h"
 #include "fmgr.h"
 #include "miscadmin.h"
 
@@ -18,8 +19,8 @@
 #include "state/database_mark.h"
 #include "state/gate.h"
 #include "state/mark_file.h"
-#include "state/mark_upkeep.h"
 #include "state/origin.h"
+#include "state/sequence_sync.h"
 #include "state/shmem.h"
 #include "state/slot.h"
 #include "lease/lease.h"
@@ -27,14 +28,16 @@
 #include "generator/admission.h"
 #include "generator/generator.h"
 #include "generator/host.h"
-#include "functions/nextval.h"
 #include "planner/hooks.h"
+#include "planner/stored_calls.h"
+#include "planner/utility.h"
 
 SNOWFLAKE_MODULE_MAGIC;
 
 PGDLLEXPORT void _PG_init(void);
 
 static void attach_all(void);
+static void end_transaction(XactEvent event, void *arg);
 
 void
 _PG_init(void)
@@ -45,9 +48,9 @@ _PG_init(void)
 	column_layout_init();
 	settings_init();
 	shmem_init(attach_all);
-	mark_upkeep_init();
 	generator_init();
-	nextval_init();
+	utility_init();
+	RegisterXactCallback(end_transaction, NULL);
 	if (settings.preloaded)
 	{
 		host_init();
@@ -68,4 +71,15 @@ attach_all(void)
 	claim_attach();
 	survey_attach();
 	admission_attach();
+}
+
+/* The generator comes last, so that its mark covers every id drawn before. */
+static void
+end_transaction(XactEvent event, void *arg)
+{
+	stored_calls_end_transaction(event == XACT_EVENT_PRE_COMMIT);
+	if (event == XACT_EVENT_PRE_COMMIT)
+		sequence_sync_commit();
+	generator_end_transaction(event == XACT_EVENT_PRE_COMMIT ||
+							  event == XACT_EVENT_PRE_PREPARE);
 }

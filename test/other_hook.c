@@ -7,6 +7,7 @@
 #include "fmgr.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/plancat.h"
+#include "parser/parsetree.h"
 
 #include "common/compat.h"
 
@@ -19,6 +20,8 @@ static RelationHook next;
 static void
 announce(RELATION_HOOK_PARAMETERS)
 {
+	/* Citus keeps two integers here, in a field that only VALUES uses. */
+	planner_rt_fetch(rel->relid, root)->values_lists = list_make2_int(1, 2);
 	elog(NOTICE, "the other hook ran");
 	if (next)
 		next(RELATION_HOOK_ARGUMENTS);

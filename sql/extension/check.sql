@@ -1,26 +1,25 @@
 -- snowflake_check(), and the parts of it that are in C.
 
-CREATE FUNCTION snowflake_internal_server_problems() RETURNS TABLE (severity text, problem text, hint text)
+CREATE OR REPLACE FUNCTION snowflake_internal_server_problems() RETURNS TABLE (severity text, problem text, hint text)
 	AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE STRICT PARALLEL UNSAFE ROWS 1;
-CREATE FUNCTION snowflake_internal_call_problems(snowflake_layout, int) RETURNS TABLE (severity text, problem text, hint text)
+CREATE OR REPLACE FUNCTION snowflake_internal_call_problems(snowflake_layout, int) RETURNS TABLE (severity text, problem text, hint text)
 	AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE CALLED ON NULL INPUT PARALLEL UNSAFE ROWS 1;
-CREATE FUNCTION snowflake_internal_time_ahead(regclass, name) RETURNS timestamptz
+CREATE OR REPLACE FUNCTION snowflake_internal_time_ahead(regclass, name) RETURNS timestamptz
 	AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE STRICT PARALLEL UNSAFE;
-CREATE FUNCTION snowflake_internal_forgotten(regclass) RETURNS TABLE (problem text, hint text)
+CREATE OR REPLACE FUNCTION snowflake_internal_forgotten(regclass) RETURNS TABLE (problem text, hint text)
 	AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE STRICT PARALLEL UNSAFE ROWS 1;
 
-CREATE FUNCTION snowflake_check() RETURNS TABLE (severity text, object text, problem text, hint text)
+CREATE OR REPLACE FUNCTION snowflake_check() RETURNS TABLE (severity text, object text, problem text, hint text)
 	LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE
 	SET search_path = pg_catalog, pg_temp
 	SET jit = off
 AS $$
-DECLARE
-	home text := (SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'snowflake');
+#variable_conflict use_column
 BEGIN
-	RETURN QUERY EXECUTE format($q$
+	RETURN QUERY
 		WITH col AS MATERIALIZED (
 			SELECT c.*, tbl || '.' || quote_ident(col) AS name, layout::text AS layout_name, attnum, atttypid, attlen, attinhcount
-			FROM %1$s.snowflake_columns c JOIN pg_attribute ON (attrelid, attname) = (tbl, col)),
+			FROM @extschema@.snowflake_columns c JOIN pg_attribute ON (attrelid, attname) = (tbl, col)),
 		-- What a partition merely inherits is reported for its parent.
 		calls AS (
 			SELECT layout_name, shard, array_agg(name) AS names FROM col
@@ -32,35 +31,35 @@ BEGIN
 			UNION ALL
 			SELECT 'standard', NULL, '{server}' WHERE NOT EXISTS (SELECT FROM col WHERE source = 'default'))
 
-		SELECT severity, 'server', problem, hint FROM %1$s.snowflake_internal_server_problems()
+		SELECT severity, 'server', problem, hint FROM @extschema@.snowflake_internal_server_problems()
 		UNION
 		-- A warning about a call concerns the server, whichever column makes it.
 		SELECT severity, unnest(CASE severity WHEN 'error' THEN names ELSE '{server}' END), problem, hint
-		FROM calls, %1$s.snowflake_internal_call_problems(layout_name::%1$s.snowflake_layout, shard)
+		FROM calls, @extschema@.snowflake_internal_call_problems(layout_name::@extschema@.snowflake_layout, shard)
 		UNION
-		SELECT 'warning', unnest(names), format('layout "%%s" ends at %%s', layout_name, expires_at),
+		SELECT 'warning', unnest(names), format('layout "%s" ends at %s', layout_name, expires_at),
 			'Plan the move to a layout that ends later.'
-		FROM calls, %1$s.snowflake_layout_info(layout_name::%1$s.snowflake_layout)
+		FROM calls, @extschema@.snowflake_layout_info(layout_name::@extschema@.snowflake_layout)
 		WHERE expires_at BETWEEN now() AND now() + interval '2 years'
 		UNION
-		SELECT 'error', name, format('type %%s is too narrow for ids of layout "%%s"', atttypid::regtype, layout_name),
+		SELECT 'error', name, format('type %s is too narrow for ids of layout "%s"', atttypid::regtype, layout_name),
 			'Run snowflake_convert() on the key, which widens the columns that refer to it.'
 		FROM col WHERE attinhcount = 0
-			AND CASE WHEN attlen IN (2, 4) THEN %1$s.snowflake_max_id('infinity', layout) >> (8 * attlen - 1) > 0 END
+			AND CASE WHEN attlen IN (2, 4) THEN @extschema@.snowflake_max_id('infinity', layout) >> (8 * attlen - 1) > 0 END
 		UNION
-		SELECT 'warning', name, format('the column has an id whose time is %%s', ahead),
+		SELECT 'warning', name, format('the column has an id whose time is %s', ahead),
 			'New ids sort before it, and can one day collide with it. Find out where it came from, and give such rows new ids.'
-		FROM col, %1$s.snowflake_internal_time_ahead(tbl, col) ahead WHERE source = 'default' AND ahead IS NOT NULL
+		FROM col, @extschema@.snowflake_internal_time_ahead(tbl, col) ahead WHERE source = 'default' AND ahead IS NOT NULL
 		UNION
 		SELECT 'warning', tbl::text, problem, hint
-		FROM (SELECT DISTINCT tbl FROM col) tables, %1$s.snowflake_internal_forgotten(tbl)
+		FROM (SELECT DISTINCT tbl FROM col) tables, @extschema@.snowflake_internal_forgotten(tbl)
 		UNION
 		SELECT p.* FROM col JOIN pg_partitioned_table ON (partrelid, partattrs[0]) = (tbl, attnum),
-			%1$s.snowflake_internal_partition_problems(partrelid::regclass, layout) p
+			@extschema@.snowflake_internal_partition_problems(partrelid::regclass, layout) p
 		WHERE partstrat = 'r' AND partnatts = 1 AND attlen = 8
 		UNION
-		SELECT * FROM %1$s.snowflake_internal_privilege_problems()
-		ORDER BY 1, 2, 3$q$, home);
+		SELECT * FROM @extschema@.snowflake_internal_privilege_problems()
+		ORDER BY 1, 2, 3;
 END
 $$;
 

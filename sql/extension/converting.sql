@@ -1,14 +1,13 @@
--- Converting.  The parts are in convert_*.sql; see run_steps.sql for the path.
+-- Converting.  The parts are in convert/; see run_steps.sql for the path.
 
 -- Constants go through text, which under other styles would not read back the same.
-CREATE FUNCTION snowflake_internal_convert(tbls regclass[], cols name[], layout snowflake_layout,
+CREATE OR REPLACE FUNCTION snowflake_internal_convert(tbls regclass[], cols name[], layout snowflake_layout,
 	dry_run boolean, path text) RETURNS SETOF text
 	LANGUAGE plpgsql VOLATILE CALLED ON NULL INPUT PARALLEL UNSAFE
 	SET search_path = pg_catalog, pg_temp
 	SET DateStyle = ISO SET IntervalStyle = postgres SET extra_float_digits = 3
 AS $$
 DECLARE
-	home text := (SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'snowflake');
 	keys pg_attribute[];		-- the columns to convert
 	new_keys pg_attribute[];	-- those of them that do not generate yet
 	narrow pg_attribute[];		-- the columns to widen
@@ -18,39 +17,36 @@ DECLARE
 	ways_out text;
 	steps text[];
 BEGIN
-	EXECUTE format('SELECT array_agg(key), array_agg(key) FILTER (WHERE NOT generates), min(layout::text)
-		FROM unnest($1, $2) given (tbl, col), %s.snowflake_internal_key(tbl, col, $3, $4)', home)
-		INTO keys, new_keys, layout USING tbls, cols, layout, dry_run;
+	SELECT array_agg(key), array_agg(key) FILTER (WHERE NOT generates), min(k.layout::text) INTO keys, new_keys, layout
+	FROM unnest(tbls, cols) given (tbl, col), @extschema@.snowflake_internal_key(tbl, col, snowflake_internal_convert.layout, dry_run) k;
 	IF keys IS NULL THEN
 		RETURN;
 	END IF;
 	new_keys := coalesce(new_keys, '{}');
-	EXECUTE format('SELECT %s.snowflake_internal_narrow($1)', home) INTO narrow USING keys;
-	EXECUTE format('SELECT %s.snowflake_internal_views($1)', home) INTO views USING narrow;
+	narrow := @extschema@.snowflake_internal_narrow(keys);
+	views := @extschema@.snowflake_internal_views(narrow);
 
-	EXECUTE format($q$
-		SELECT string_agg(replace(fact, 'rule _RETURN on ', ''), E'\n' ORDER BY fact COLLATE "C"),
-			string_agg(DISTINCT way_out COLLATE "C", E'\n')
-		FROM (SELECT * FROM %1$s.snowflake_internal_obstacles(%1$s.snowflake_internal_family($1), $2, $3)
-			UNION SELECT * FROM %1$s.snowflake_internal_view_obstacles($3)
-			UNION SELECT * FROM %1$s.snowflake_internal_try_views($2, $3)) obstacle$q$, home)
-		INTO obstacles, ways_out USING new_keys, narrow, views;
+	SELECT string_agg(replace(fact, 'rule _RETURN on ', ''), E'\n' ORDER BY fact COLLATE "C"),
+		string_agg(DISTINCT way_out COLLATE "C", E'\n')
+	INTO obstacles, ways_out
+	FROM (SELECT * FROM @extschema@.snowflake_internal_obstacles(@extschema@.snowflake_internal_family(new_keys), narrow, views)
+		UNION SELECT * FROM @extschema@.snowflake_internal_view_obstacles(views)
+		UNION SELECT * FROM @extschema@.snowflake_internal_try_views(narrow, views)) obstacle;
 	IF obstacles IS NOT NULL THEN
 		label := CASE cardinality(tbls) WHEN 1 THEN format('column %s.%I', tbls[1], cols[1])
 			ELSE format('the keys of %s tables', cardinality(tbls)) END;
 		RAISE feature_not_supported USING MESSAGE = 'cannot convert ' || label, DETAIL = obstacles, HINT = ways_out;
 	END IF;
 
-	EXECUTE format('SELECT %s.snowflake_internal_check_ids($1, $2, $3)', home) USING new_keys, layout, dry_run;
-	EXECUTE format('SELECT %s.snowflake_internal_warn($1, $2)', home) USING new_keys, narrow;
+	PERFORM @extschema@.snowflake_internal_check_ids(new_keys, layout, dry_run);
+	PERFORM @extschema@.snowflake_internal_warn(new_keys, narrow);
 	IF NOT dry_run THEN
-		EXECUTE format('SELECT %s.snowflake_internal_hold_views($1, $2)', home) USING views, path;
+		PERFORM @extschema@.snowflake_internal_hold_views(views, path);
 	END IF;
-	EXECUTE format('SELECT %s.snowflake_internal_steps($1, $2, $3, $4)', home)
-		INTO steps USING new_keys, narrow, views, layout;
+	steps := @extschema@.snowflake_internal_steps(new_keys, narrow, views, layout);
 
 	IF NOT dry_run THEN
-		EXECUTE format('SELECT %s.snowflake_internal_run_with_views($1, $2, $3)', home) USING steps, views, path;
+		PERFORM @extschema@.snowflake_internal_run_with_views(steps, views, path);
 	END IF;
 	RETURN QUERY SELECT unnest(steps);
 END
@@ -64,7 +60,7 @@ BEGIN ATOMIC
 		pg_catalog.current_setting('search_path'));
 END;
 
-CREATE FUNCTION snowflake_convert_schema(schema regnamespace,
+CREATE OR REPLACE FUNCTION snowflake_convert_schema(schema regnamespace,
 	layout snowflake_layout DEFAULT 'standard', dry_run boolean DEFAULT false) RETURNS SETOF text
 	LANGUAGE sql VOLATILE CALLED ON NULL INPUT PARALLEL UNSAFE
 BEGIN ATOMIC

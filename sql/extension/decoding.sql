@@ -1,12 +1,5 @@
 -- Decoding
 
-CREATE OR REPLACE FUNCTION snowflake_time_support(internal) RETURNS internal
-	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
-
--- It gives 'standard'.  See decoder_support.c for why it is a STABLE function.
-CREATE FUNCTION snowflake_default_layout() RETURNS snowflake_layout
-	AS 'MODULE_PATHNAME' LANGUAGE C STABLE STRICT PARALLEL SAFE;
-
 CREATE OR REPLACE FUNCTION snowflake_timestamp(id bigint,
 	layout snowflake_layout DEFAULT snowflake_default_layout())
 	RETURNS timestamptz SUPPORT snowflake_time_support
@@ -37,8 +30,6 @@ CREATE OR REPLACE FUNCTION snowflake_max_id(ts timestamptz,
 	RETURNS bigint SUPPORT snowflake_time_support
 	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
 
-COMMENT ON FUNCTION snowflake_time_support(internal) IS 'planner support for the decoders';
-COMMENT ON FUNCTION snowflake_default_layout() IS 'standard, for a layout that is left out';
 COMMENT ON FUNCTION snowflake_timestamp(bigint, snowflake_layout) IS 'the time in an id';
 COMMENT ON FUNCTION snowflake_shard(bigint, snowflake_layout) IS 'the shard in an id';
 COMMENT ON FUNCTION snowflake_sequence(bigint, snowflake_layout) IS 'the sequence number in an id';

@@ -1,16 +1,19 @@
--- The first part of the install script, and of the update script.
+-- The first part of every script.
 
 \echo Use "CREATE EXTENSION snowflake" or "ALTER EXTENSION snowflake UPDATE" to load this file. \quit
 
--- A server that was started before the package was installed still runs the
--- older library.  Only a library that serves this version has this symbol.
+-- A server that was started before the package was installed still runs the older
+-- library.  That library either refuses this version, or lacks the function.
 DO $$
 BEGIN
-	CREATE FUNCTION snowflake_serves_1_1() RETURNS void AS 'MODULE_PATHNAME' LANGUAGE C;
-	DROP FUNCTION snowflake_serves_1_1();
+	CREATE OR REPLACE FUNCTION snowflake_internal_require_library(version text) RETURNS void
+		AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE STRICT PARALLEL UNSAFE;
+	PERFORM @extschema@.snowflake_internal_require_library(pg_catalog.text '@VERSION@');
 EXCEPTION WHEN undefined_function THEN
 	RAISE object_not_in_prerequisite_state USING
-		MESSAGE = 'the snowflake library that is loaded is older than version 1.1',
+		MESSAGE = 'the snowflake library that is loaded is older than version @VERSION@',
 		HINT = 'Restart the server, and each standby before it, so that they load the new library.';
 END
 $$;
+
+COMMENT ON FUNCTION snowflake_internal_require_library(text) IS 'internal: fail unless the server can run this version';

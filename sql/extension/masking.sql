@@ -1,8 +1,8 @@
 -- Ids for public view
 
-CREATE FUNCTION snowflake_mask(id bigint, key bytea) RETURNS bigint
+CREATE OR REPLACE FUNCTION snowflake_mask(id bigint, key bytea) RETURNS bigint
 	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 500;
-CREATE FUNCTION snowflake_unmask(masked bigint, key bytea) RETURNS bigint
+CREATE OR REPLACE FUNCTION snowflake_unmask(masked bigint, key bytea) RETURNS bigint
 	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 500;
 
 COMMENT ON FUNCTION snowflake_mask(bigint, bytea) IS 'an id, scrambled by a secret key';

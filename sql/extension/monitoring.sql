@@ -1,19 +1,18 @@
 -- Monitoring
 
-CREATE FUNCTION snowflake_status(layout snowflake_layout DEFAULT 'standard',
+CREATE OR REPLACE FUNCTION snowflake_status(layout snowflake_layout DEFAULT 'standard',
 	shard int DEFAULT NULL,
 	OUT ready boolean, OUT problem text, OUT shard_id int, OUT shard_source text,
 	OUT claim_ends_at timestamptz, OUT high_water_mark timestamptz, OUT drift interval,
 	OUT ids_issued bigint, OUT waits bigint, OUT refusals bigint, OUT mark_writes bigint)
 	AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE CALLED ON NULL INPUT PARALLEL UNSAFE;
-CREATE FUNCTION snowflake_backends(
+CREATE OR REPLACE FUNCTION snowflake_backends(
 	OUT pid int, OUT ids_issued bigint, OUT last_id bigint, OUT waits bigint)
 	RETURNS SETOF record
 	AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE STRICT PARALLEL RESTRICTED;
 
-CREATE VIEW snowflake_status AS SELECT * FROM snowflake_status();
-CREATE VIEW snowflake_backends AS SELECT * FROM snowflake_backends();
-GRANT SELECT ON snowflake_status, snowflake_backends TO PUBLIC;
+CREATE OR REPLACE VIEW snowflake_status AS SELECT * FROM snowflake_status();
+CREATE OR REPLACE VIEW snowflake_backends AS SELECT * FROM snowflake_backends();
 
 COMMENT ON FUNCTION snowflake_status(snowflake_layout, int)
 	IS 'the state of the generator, for a layout and shard';

@@ -1,14 +1,14 @@
 -- snowflake_nextval under a name without "nextval", which Rails takes for a
 -- sequence.  Without default arguments, it is also cheaper to plan.
 
-CREATE FUNCTION snowflake_next_id() RETURNS bigint SUPPORT snowflake_nextval_support
+CREATE OR REPLACE FUNCTION snowflake_next_id() RETURNS bigint SUPPORT snowflake_nextval_support
 	AS 'MODULE_PATHNAME', 'snowflake_nextval'
 	LANGUAGE C VOLATILE CALLED ON NULL INPUT PARALLEL RESTRICTED;
-CREATE FUNCTION snowflake_next_id(layout snowflake_layout)
+CREATE OR REPLACE FUNCTION snowflake_next_id(layout snowflake_layout)
 	RETURNS bigint SUPPORT snowflake_nextval_support
 	AS 'MODULE_PATHNAME', 'snowflake_nextval'
 	LANGUAGE C VOLATILE CALLED ON NULL INPUT PARALLEL RESTRICTED;
-CREATE FUNCTION snowflake_next_id(layout snowflake_layout, shard int)
+CREATE OR REPLACE FUNCTION snowflake_next_id(layout snowflake_layout, shard int)
 	RETURNS bigint SUPPORT snowflake_nextval_support
 	AS 'MODULE_PATHNAME', 'snowflake_nextval'
 	LANGUAGE C VOLATILE CALLED ON NULL INPUT PARALLEL RESTRICTED;

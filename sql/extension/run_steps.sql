@@ -5,10 +5,10 @@
 -- event triggers, which may rely on the caller's path.  So each public function
 -- hands that path down to here.
 --
--- The extension can move, so PL/pgSQL looks up its schema ("home") and calls
--- our other functions through EXECUTE, with arguments of the exact types.
+-- Our functions call each other with arguments of the exact types.  Otherwise a role that
+-- may create in the extension's schema could plant a function that fits better.
 
-CREATE FUNCTION snowflake_internal_run(steps text[], path text) RETURNS void
+CREATE OR REPLACE FUNCTION snowflake_internal_run(steps text[], path text) RETURNS void
 	LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE
 	SET search_path = pg_catalog, pg_temp
 AS $$

@@ -82,7 +82,10 @@ layout_constant(Oid type, const Layout *layout)
 					 PointerGetDatum(layout), false, false);
 }
 
-/* Finds a function of ours, by its exact types, in the schema of another. */
+/*
+ * Finds a function of ours, by its exact types, in the schema of another.
+ * Returns InvalidOid if it was renamed, or the extension is yet to be updated.
+ */
 Oid
 function_beside(Oid other, const char *name, const Oid *types, int count)
 {
@@ -92,12 +95,7 @@ function_beside(Oid other, const char *name, const Oid *types, int count)
 						PointerGetDatum(buildoidvector(types, count)),
 						ObjectIdGetDatum(get_func_namespace(other)));
 
-	if (!OidIsValid(function))
-		ereport(ERROR, errcode(ERRCODE_UNDEFINED_FUNCTION),
-				errmsg("function \"%s\" of extension \"snowflake\" is missing",
-					   name),
-				errhint("Rename the function back to %s.", name));
-	return function;
+	return *our_function_symbol(function) != '\0' ? function : InvalidOid;
 }
 
 /* The column of this query level that the argument is, or NULL. */

@@ -8,7 +8,7 @@
 
 #include "lib/stringinfo.h"
 #include "miscadmin.h"
-#include "tcop/tcopprot.h"
+#include "tcop/pquery.h"
 #include "utils/builtins.h"
 #include "utils/guc_tables.h"
 #include "utils/inet.h"
@@ -19,6 +19,9 @@
 #include "common/settings.h"
 
 #define MS_PER_HOUR 3600000
+
+#define BAD_COORDINATOR "invalid value for parameter \"snowflake.coordinator\""
+#define COORDINATOR_HINT "Write it as in 'etcd://a:2379,b:2379/snowflake'."
 
 /* The library may be loaded in the middle of a parallel query. */
 #define FLAGS GUC_ALLOW_IN_PARALLEL
@@ -314,11 +317,18 @@ check_coordinator(char **text, void **extra, GucSource source)
 	if (address_parse(*text, &address, &cause))
 		return true;
 
-	/* Log neither the value nor its statement: it may hold a password. */
-	debug_query_string = NULL;
-	GUC_check_errmsg("invalid value for parameter \"snowflake.coordinator\"");
+	/*
+	 * The value may hold a password, so neither it nor a statement that sets
+	 * it may reach the log.  The server's own error would log the statement.
+	 */
+	if (ActivePortal != NULL &&
+		ActivePortal->commandTag == CMDTAG_ALTER_SYSTEM)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg(BAD_COORDINATOR), errdetail("%s", cause.text),
+				errhint(COORDINATOR_HINT), errhidestmt(true));
+	GUC_check_errmsg(BAD_COORDINATOR);
 	GUC_check_errdetail("%s", cause.text);
-	GUC_check_errhint("Write it as in 'etcd://a:2379,b:2379/snowflake'.");
+	GUC_check_errhint(COORDINATOR_HINT);
 	return false;
 }
 

@@ -1,6 +1,6 @@
 /*
  * version.c
- *		Errors for SQL that is newer than this library.
+ *		Errors for SQL that this library cannot serve.
  *
  * Installing a package replaces the files at once, but a server keeps the
  * library that it has loaded.  And a standby replays its primary's update
@@ -8,31 +8,18 @@
  */
 #include "postgres.h"
 
-#include "fmgr.h"
-
+#include "pure/scan.h"
 #include "common/version.h"
 
-PG_FUNCTION_INFO_V1(snowflake_serves_1_1);
-
-/*
- * Never called.  An install or update script looks for the symbol of its
- * version: see sql/extension/library_check.sql.
- */
-Datum
-snowflake_serves_1_1(PG_FUNCTION_ARGS)
-{
-	PG_RETURN_VOID();
-}
+static int64 version_number(const char *text);
 
 /* A later version may store its mark in a way that we would misread. */
-SqlVersion
-version_parse(const char *text)
+void
+version_require(const char *sql_version)
 {
-	if (strcmp(text, "1.0") == 0)
-		return SQL_1_0;
-	if (strcmp(text, "1.1") != 0)
-		version_refuse(psprintf("The extension is at version %s.", text));
-	return SQL_1_1;
+	if (version_number(sql_version) > version_number(SNOWFLAKE_VERSION))
+		version_refuse(psprintf("The extension is at version %.20s.",
+								sql_version));
 }
 
 /* The fact is a sentence that says how the difference showed. */
@@ -43,5 +30,18 @@ version_refuse(const char *fact)
 			errmsg("snowflake library %s does not match the extension in this database",
 				   SNOWFLAKE_VERSION),
 			errdetail("%s", fact),
-			errhint("Install the package for the version in pg_extension, and restart the server."));
+			errhint("If the extension is the older one, run ALTER EXTENSION snowflake UPDATE. Otherwise install its package, and restart the server."));
+}
+
+/* The text is "major.minor".  Any other text counts as the latest version. */
+static int64
+version_number(const char *text)
+{
+	int64 major;
+	int64 minor;
+
+	if (scan_number(&text, &major) == 0 || !scan_char(&text, '.') ||
+		scan_number(&text, &minor) == 0 || Max(major, minor) > PG_INT32_MAX)
+		return PG_INT64_MAX;
+	return major << 32 | minor;
 }

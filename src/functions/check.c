@@ -55,8 +55,13 @@ static Relation open_if_it_leads_with(Oid oid, AttrNumber column);
 Datum
 snowflake_internal_server_problems(PG_FUNCTION_ARGS)
 {
-	shmem_require();
 	InitMaterializedSRF(fcinfo, 0);
+	if (shmem_conflicts())
+	{
+		add_problem(fcinfo, "error", CONFLICT_MESSAGE, CONFLICT_HINT);
+		return (Datum) 0;
+	}
+	shmem_require();
 	if (settings_leased())
 		check_lease(fcinfo);
 	else if (*settings.coordinator != '\0')

@@ -5,7 +5,6 @@
 #include "postgres.h"
 
 #include "funcapi.h"
-#include "tcop/utility.h"
 
 #include "generator/generator.h"
 #include "generator/shard.h"
@@ -15,28 +14,17 @@ PG_FUNCTION_INFO_V1(snowflake_nextval);
 PG_FUNCTION_INFO_V1(snowflake_nextvals);
 PG_FUNCTION_INFO_V1(snowflake_currval);
 
-bool in_copy_from;
-
 static int64 current_id = -1;
-static ProcessUtility_hook_type previous_utility_hook;
-
-static void notice_utility(PlannedStmt *statement, const char *query,
-						   bool read_only_tree, ProcessUtilityContext context,
-						   ParamListInfo params, QueryEnvironment *environment,
-						   DestReceiver *dest, QueryCompletion *completion);
-
-void
-nextval_init(void)
-{
-	previous_utility_hook =
-		ProcessUtility_hook ? ProcessUtility_hook : standard_ProcessUtility;
-	ProcessUtility_hook = notice_utility;
-}
 
 /* This is snowflake_next_id() too, which may have fewer arguments. */
 Datum
 snowflake_nextval(PG_FUNCTION_ARGS)
 {
+	/* SQL can pass only a null for the last argument of the twin for COPY. */
+	if (unlikely(PG_NARGS() == 3) && PG_ARGISNULL(2))
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("only COPY can call snowflake_nextval_in_copy"),
+				errhint("Call snowflake_nextval() instead."));
 	current_id =
 		generator_next(layout_argument(fcinfo, 0), shard_argument(fcinfo, 1));
 	PG_RETURN_INT64(current_id);
@@ -97,34 +85,9 @@ shard_argument(FunctionCallInfo fcinfo, int n)
 	return n >= PG_NARGS() || PG_ARGISNULL(n) ? OWN_SHARD : PG_GETARG_INT32(n);
 }
 
-/*
- * Keeps in_copy_from up to date.  And a pooler's DISCARD must not leave one
- * client's id to the next.
- */
-static void
-notice_utility(PlannedStmt *statement, const char *query, bool read_only_tree,
-			   ProcessUtilityContext context, ParamListInfo params,
-			   QueryEnvironment *environment, DestReceiver *dest,
-			   QueryCompletion *completion)
+/* A pooler's DISCARD must not leave one client's id to the next. */
+void
+nextval_discard(void)
 {
-	DiscardStmt *discard = (DiscardStmt *) statement->utilityStmt;
-	CopyStmt *copy = (CopyStmt *) statement->utilityStmt;
-	bool outer = in_copy_from;
-	bool forget =
-		IsA(discard, DiscardStmt) && (discard->target == DISCARD_ALL ||
-									  discard->target == DISCARD_SEQUENCES);
-
-	in_copy_from = IsA(copy, CopyStmt) && copy->is_from;
-	PG_TRY();
-	{
-		previous_utility_hook(statement, query, read_only_tree, context,
-							  params, environment, dest, completion);
-	}
-	PG_FINALLY();
-	{
-		in_copy_from = outer;
-	}
-	PG_END_TRY();
-	if (forget)
-		current_id = -1;
+	current_id = -1;
 }

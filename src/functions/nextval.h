@@ -7,10 +7,7 @@
 
 #include "catalog/layout_type.h"
 
-/* Is the innermost utility statement a COPY FROM? */
-extern bool in_copy_from;
-
-extern void nextval_init(void);
+extern void nextval_discard(void);
 extern PGDLLEXPORT Datum snowflake_nextval(PG_FUNCTION_ARGS);
 extern const Layout *layout_argument(FunctionCallInfo fcinfo, int n);
 extern int64 shard_argument(FunctionCallInfo fcinfo, int n);

@@ -6,7 +6,9 @@
 
 #include "catalog/pg_class.h"
 #include "catalog/pg_inherits.h"
+#include "catalog/pg_type.h"
 #include "nodes/parsenodes.h"
+#include "parser/parse_coerce.h"
 #include "utils/builtins.h"
 #include "utils/syscache.h"
 
@@ -15,7 +17,7 @@
 PG_FUNCTION_INFO_V1(snowflake_internal_partition_bounds);
 
 static void add_partition(FunctionCallInfo fcinfo, Oid partition);
-static Datum bound_value(List *datums, bool *unbounded);
+static Datum bound_value(Oid parent, List *datums, bool *unbounded);
 
 /* It takes no lock, so that monitoring never waits.  The table may be gone. */
 Datum
@@ -47,19 +49,24 @@ add_partition(FunctionCallInfo fcinfo, Oid partition)
 
 	if (bounds == NULL || bounds->lowerdatums == NIL)
 		return;
-	values[1] = bound_value(bounds->lowerdatums, &nulls[1]);
-	values[2] = bound_value(bounds->upperdatums, &nulls[2]);
+	values[1] = bound_value(PG_GETARG_OID(0), bounds->lowerdatums, &nulls[1]);
+	values[2] = bound_value(PG_GETARG_OID(0), bounds->upperdatums, &nulls[2]);
 	result_add_row(fcinfo, values, nulls);
 }
 
-/*
- * Our callers have checked the key's type.  Any other would read as unbounded.
- */
+/* The datum of any other type than an integer may be an address. */
 static Datum
-bound_value(List *datums, bool *unbounded)
+bound_value(Oid parent, List *datums, bool *unbounded)
 {
 	Const *value = (Const *) linitial_node(PartitionRangeDatum, datums)->value;
 
-	*unbounded = value == NULL || value->constlen != sizeof(int64);
+	*unbounded = value == NULL;
+	if (list_length(datums) != 1 ||
+		(value != NULL && (value->constlen != sizeof(int64) ||
+						   !IsBinaryCoercible(value->consttype, INT8OID))))
+		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+				errmsg("\"%s\" is not partitioned by range on one bigint column",
+					   get_rel_name(parent)),
+				errhint("Create the table with PARTITION BY RANGE (id)."));
 	return *unbounded ? (Datum) 0 : value->constvalue;
 }

@@ -12,7 +12,6 @@
 #include "postgres.h"
 
 #include "access/parallel.h"
-#include "access/xact.h"
 #include "miscadmin.h"
 #include "storage/latch.h"
 #include "utils/wait_event.h"
@@ -59,13 +58,11 @@ static pg_attribute_always_inline int64 take_position(const Layout *layout,
 static int64 within_limits(int64 time);
 static int64 clock_nap(int64 wait);
 static int64 nap(int64 ms, bool for_claim);
-static void end_transaction(XactEvent event, void *arg);
 
 void
 generator_init(void)
 {
 	coarse_lag = clock_coarse_lag();
-	RegisterXactCallback(end_transaction, NULL);
 }
 
 int64
@@ -320,11 +317,10 @@ nap(int64 ms, bool for_claim)
 }
 
 /* Subtransactions are ignored: an aborted one has still handed out ids. */
-static void
-end_transaction(XactEvent event, void *arg)
+void
+generator_end_transaction(bool is_committing)
 {
-	if (database_mark_drawn >= 0 &&
-		(event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE))
+	if (database_mark_drawn >= 0 && is_committing)
 		database_mark_commit();
 	database_mark_drawn = -1;
 	burst.version = 0;

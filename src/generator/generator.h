@@ -11,5 +11,6 @@ extern void generator_init(void);
 extern int64 generator_next(const Layout *layout, int64 requested);
 extern void generator_probe(const Layout *layout, int64 requested,
 							int64 *floor);
+extern void generator_end_transaction(bool is_committing);
 
 #endif

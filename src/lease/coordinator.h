@@ -6,15 +6,13 @@
  * not depend on any client library.  Its functions run in a short-lived
  * process that talks to one member: they may block, need free nothing, and
  * raise an error when they fail.
- *
- * A running server loads the module from disk for each round, and so meets a
- * later version's.  Nothing here may change, nor may Address.
  */
 #ifndef SNOWFLAKE_COORDINATOR_H
 #define SNOWFLAKE_COORDINATOR_H
 
 #include "pure/address.h"
 #include "pure/claim_record.h"
+#include "common/version.h"
 
 /* The most keys in one fetch; also etcd's default limit for a transaction. */
 #define MAX_FETCH 128
@@ -41,6 +39,9 @@ typedef struct Coordinator
 	 * no result, since a reply can be lost: the caller fetches the key again.
 	 */
 	void (*write_if_unchanged)(const StoredKey *key, const char *value);
+
+	/* A worker that restarts after an install meets another version's module. */
+	const char *version;
 } Coordinator;
 
 /* What a module exports. */

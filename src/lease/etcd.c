@@ -38,7 +38,8 @@ static char *base64(const char *text);
 const Coordinator *
 snowflake_coordinator(void)
 {
-	static const Coordinator etcd = {etcd_connect, etcd_fetch, etcd_write};
+	static const Coordinator etcd = {etcd_connect, etcd_fetch, etcd_write,
+									 SNOWFLAKE_VERSION};
 
 	return &etcd;
 }

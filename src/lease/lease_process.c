@@ -15,6 +15,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "fmgr.h"
 #include "miscadmin.h"
 #include "postmaster/fork_process.h"
 #include "postmaster/interrupt.h"
@@ -40,6 +41,9 @@ typedef struct Outcome
 /* Too large for a pipe, so the worker shares it with its children. */
 static Survey *survey;
 
+static const Coordinator *module;
+
+static bool load_module(const char *kind, char *problem);
 static void map_survey(void);
 static void become_child(void);
 static void run_errand(Errand errand, int64 time, const Address *address,
@@ -60,6 +64,8 @@ lease_process_run(Errand errand, int64 time, const Address *address,
 	bool reported;
 	int status = 0;
 
+	if (!load_module(address->kind, problem))
+		return false;
 	map_survey();
 	child = pipe(ends) == 0 ? fork_process() : -1;
 	if (child == 0)
@@ -94,6 +100,40 @@ lease_process_run(Errand errand, int64 time, const Address *address,
 	if (errand == ERRAND_SURVEY && reported && outcome.answered)
 		survey_publish(survey);
 	return reported && outcome.answered;
+}
+
+/*
+ * The server loads a file only once, in the worker's first round, and each
+ * child inherits it.  So installing a package does not change a running worker.
+ */
+static bool
+load_module(const char *kind, char *problem)
+{
+	MemoryContext context = CurrentMemoryContext;
+
+	module = NULL;
+	PG_TRY();
+	{
+		const Coordinator *(*entry)(void) = (const Coordinator *(*) (void) )
+			load_external_function(psprintf("snowflake_%s", kind),
+								   "snowflake_coordinator", true, NULL);
+
+		if (strcmp(entry()->version, SNOWFLAKE_VERSION) != 0)
+			ereport(ERROR,
+					errmsg("it has version %s, so the server needs a restart",
+						   entry()->version));
+		module = entry();
+	}
+	PG_CATCH();
+	{
+		MemoryContextSwitchTo(context);
+		snprintf(problem, MAX_PROBLEM_TEXT,
+				 "support for %s was not built, or cannot be loaded (%s)",
+				 kind, CopyErrorData()->message);
+		FlushErrorState();
+	}
+	PG_END_TRY();
+	return module != NULL;
 }
 
 static void
@@ -136,7 +176,7 @@ run_errand(Errand errand, int64 time, const Address *address, int member,
 {
 	PG_TRY();
 	{
-		lease_round_connect(address, member);
+		lease_round_connect(module, address, member);
 		if (errand == ERRAND_RELEASE)
 			lease_round_release(&outcome->lease, time);
 		else if (errand == ERRAND_SURVEY)

@@ -11,16 +11,13 @@
 
 #include <unistd.h>
 
-#include "fmgr.h"
 #include "miscadmin.h"
 #include "postmaster/postmaster.h"
 #include "storage/fd.h"
 #include "utils/guc.h"
-#include "utils/memutils.h"
 
 #include "common/clock.h"
 #include "common/settings.h"
-#include "lease/coordinator.h"
 #include "lease/lease_round.h"
 
 #define MAX_PASSWORD 1000
@@ -46,15 +43,15 @@ static bool read_record(const StoredKey *key, int32 shard,
 						ClaimRecord *record);
 static bool is_available(const Lease *lease, ClaimRecord *record);
 static bool is_ours(const Lease *lease, const ClaimRecord *record);
-static const Coordinator *load_module(const char *kind);
 static char *read_password(const char *path);
 
 void
-lease_round_connect(const Address *address, int member)
+lease_round_connect(const Coordinator *module, const Address *address,
+					int member)
 {
 	alarm(REQUEST_SECONDS);
 	prefix = address->prefix;
-	coordinator = load_module(address->kind);
+	coordinator = module;
 	coordinator->connect(address, address->members[member],
 						 *address->user ? read_password(address->password_file)
 										: NULL);
@@ -145,8 +142,8 @@ lease_round_survey(const Lease *lease, Survey *survey)
 }
 
 /*
- * Version 1.0 reads no claim that has more in it, so the name has a key of its
- * own.  It starts with the claim's owner, and is void once that has changed.
+ * The holder's name has a key of its own, since a claim's format is fixed. The
+ * value starts with the claim's owner number, and is void once that changes.
  */
 static void
 name_holder(const Lease *lease)
@@ -329,31 +326,6 @@ is_ours(const Lease *lease, const ClaimRecord *record)
 {
 	return record->owner != 0 && (record->owner == lease->owner ||
 								  record->owner == lease->next_owner);
-}
-
-static const Coordinator *
-load_module(const char *kind)
-{
-	const Coordinator *(*entry)(void);
-
-	PG_TRY();
-	{
-		entry = (const Coordinator *(*) (void) )
-			load_external_function(psprintf("snowflake_%s", kind),
-								   "snowflake_coordinator", true, NULL);
-	}
-	PG_CATCH();
-	{
-		ErrorData *cause;
-
-		MemoryContextSwitchTo(TopMemoryContext);
-		cause = CopyErrorData();
-		ereport(ERROR,
-				errmsg("support for %s was not built, or cannot be loaded (%s)",
-					   kind, cause->message));
-	}
-	PG_END_TRY();
-	return entry();
 }
 
 /* The file's first line. */

@@ -40,7 +40,7 @@ const Coordinator *
 snowflake_coordinator(void)
 {
 	static const Coordinator functions = {zookeeper_connect, zookeeper_fetch,
-										  zookeeper_write};
+										  zookeeper_write, SNOWFLAKE_VERSION};
 
 	return &functions;
 }

@@ -25,10 +25,10 @@
 #include "common/compat.h"
 #include "catalog/our_function.h"
 #include "functions/nextval.h"
+#include "planner/utility.h"
 
 PG_FUNCTION_INFO_V1(snowflake_nextval_support);
 
-static Const *standard_layout(Oid function);
 static bool is_plain(Oid function);
 
 Datum
@@ -47,7 +47,17 @@ snowflake_nextval_support(PG_FUNCTION_ARGS)
 
 	args = list_copy(request->fcall->args);
 	if (args == NIL)
-		args = list_make1(standard_layout(request->fcall->funcid));
+	{
+		Oid input =
+			function_beside(request->fcall->funcid, "snowflake_layout_in",
+							&(Oid){CSTRINGOID}, 1);
+
+		/* Supply the argument that snowflake_next_id() leaves out. */
+		if (!OidIsValid(input))
+			PG_RETURN_POINTER(NULL);
+		args = list_make1(layout_constant(get_func_rettype(input),
+										  &layout_presets[0].layout));
+	}
 	if (list_length(args) == 1)
 		args = lappend(args, makeNullConst(INT4OID, -1, InvalidOid));
 	types[0] = exprType(linitial(args));
@@ -56,24 +66,13 @@ snowflake_nextval_support(PG_FUNCTION_ARGS)
 
 	/* Only its cost keeps inlining from repeating a call of the twin. */
 	if (cpu_operator_cost <= 0 || !is_plain(request->fcall->funcid) ||
-		!is_plain(twin))
+		!OidIsValid(twin) || !is_plain(twin))
 		PG_RETURN_POINTER(NULL);
 
-	args = lappend(args, makeNullConst(INTERNALOID, -1, InvalidOid));
+	args = lappend(args, makeConst(INTERNALOID, -1, InvalidOid, sizeof(Datum),
+								   0, false, true));
 	PG_RETURN_POINTER(makeFuncExpr(twin, INT8OID, args, InvalidOid, InvalidOid,
 								   COERCE_EXPLICIT_CALL));
-}
-
-/* The argument that snowflake_next_id() leaves out. */
-static Const *
-standard_layout(Oid function)
-{
-	Oid text = CSTRINGOID;
-	Oid type =
-		get_func_rettype(function_beside(function, "snowflake_layout_in",
-										 &text, 1));
-
-	return layout_constant(type, &layout_presets[0].layout);
 }
 
 /* May we call it, and has no ALTER FUNCTION wrapped it in settings? */

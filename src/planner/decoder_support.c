@@ -45,7 +45,8 @@ snowflake_default_layout(PG_FUNCTION_ARGS)
 	PG_RETURN_POINTER(&layout_presets[0].layout);
 }
 
-/* This supports snowflake_time_condition() too, which alone has one argument. */
+/* This supports the markers of time_rewrite.c too.  Only they have one
+ * argument. */
 Datum
 snowflake_time_support(PG_FUNCTION_ARGS)
 {

@@ -163,7 +163,7 @@ walk_var(Walk *walk, const Var *var)
 	entry = rt_fetch(var->varno, scope->query->rtable);
 
 	/* A column of snowflake_decode() in FROM. */
-	foreach (cell, entry->functions)
+	foreach (cell, entry->rtekind == RTE_FUNCTION ? entry->functions : NIL)
 	{
 		RangeTblFunction *function = lfirst(cell);
 

@@ -32,7 +32,8 @@ planner_hooks_init(void)
 	DefineCustomBoolVariable("snowflake.enable_time_rewrite",
 							 "Lets the planner use an id in place of its time, in conditions and for order.",
 							 NULL, &enable_time_rewrite, true, PGC_USERSET,
-							 GUC_EXPLAIN, NULL, NULL, NULL);
+							 GUC_EXPLAIN | GUC_ALLOW_IN_PARALLEL, NULL, NULL,
+							 NULL);
 	previous_relation_hook = relation_hook;
 	relation_hook = notice_relation;
 	previous_upper_hook = create_upper_paths_hook;

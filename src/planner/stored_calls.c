@@ -37,7 +37,6 @@ static List *changed;
 
 static void notice_object(ObjectAccessType access, Oid catalog, Oid object,
 						  int column, void *arg);
-static void end_transaction(XactEvent event, void *arg);
 static Oid table_of(Oid object);
 static List *forgotten_in_table(Oid table);
 
@@ -46,7 +45,6 @@ stored_calls_init(void)
 {
 	previous_hook = object_access_hook;
 	object_access_hook = notice_object;
-	RegisterXactCallback(end_transaction, NULL);
 }
 
 /* For snowflake_check(). */
@@ -89,15 +87,15 @@ notice_object(ObjectAccessType access, Oid catalog, Oid object, int column,
 	}
 }
 
-static void
-end_transaction(XactEvent event, void *arg)
+void
+stored_calls_end_transaction(bool is_committing)
 {
 	List *objects = changed;
 	ListCell *object;
 	ListCell *cell;
 
 	changed = NIL;
-	if (objects == NIL || event != XACT_EVENT_PRE_COMMIT)
+	if (objects == NIL || !is_committing)
 		return;
 
 	PushActiveSnapshot(GetTransactionSnapshot());

@@ -6,5 +6,6 @@
 #define SNOWFLAKE_STORED_CALLS_H
 
 extern void stored_calls_init(void);
+extern void stored_calls_end_transaction(bool is_committing);
 
 #endif

@@ -47,10 +47,12 @@ typedef struct Comparison
 } Comparison;
 
 static Node *rewrite_comparison(TimeRewrite *rewrite, OpExpr *op);
+static bool match_either_way(const TimeRewrite *rewrite, OpExpr *op,
+							 Comparison *found);
 static bool match(const TimeRewrite *rewrite, Oid opno, Node *left,
 				  Node *right, Comparison *found);
 static int table_of_id(const TimeRewrite *rewrite, Node *id);
-static bool may_rewrite(TimeRewrite *rewrite, const Comparison *found);
+static bool may_rewrite(PlannerInfo *root, const Comparison *found);
 static bool may_call(PlannerInfo *root, Oid function);
 static Oid limit_function(const Comparison *found, Oid bound_type);
 static List *id_range(const TimeRewrite *rewrite, const Comparison *found);
@@ -90,57 +92,83 @@ time_condition_rewrite(TimeRewrite *rewrite, Node *condition)
 				   : condition;
 }
 
-/* See time_rewrite.c. */
+/* Wraps a condition in a marker, or returns it as it is if we may not. */
 Expr *
-time_condition_mark(const TimeRewrite *rewrite, Expr *condition)
+time_condition_mark(const TimeRewrite *rewrite, const char *marker,
+					Expr *condition)
 {
-	return (Expr *) makeFuncExpr(rewrite->marker, BOOLOID,
-								 list_make1(condition), InvalidOid, InvalidOid,
-								 COERCE_EXPLICIT_CALL);
+	Oid function =
+		function_beside(rewrite->decoder, marker, &(Oid){BOOLOID}, 1);
+
+	if (!may_call(rewrite->root, function))
+		return condition;
+	return (Expr *) makeFuncExpr(function, BOOLOID, list_make1(condition),
+								 InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
+}
+
+/*
+ * The comparison has been translated for a child table, which also gets the
+ * range that stands beside it.  Returns the comparison if the child needs it
+ * and true if not, or NULL to leave the decision to the child's own children.
+ */
+Node *
+time_condition_for_child(PlannerInfo *root, OpExpr *op)
+{
+	Comparison found;
+	RangeTblEntry *table;
+
+	if (!match_either_way(&(TimeRewrite){root}, op, &found))
+		return (Node *) op;
+	table = planner_rt_fetch(found.table, root);
+	if (table_calls(table->relid, WITH_CHECKS, found.call->funcid))
+		return (Node *) op;
+	return table->inh ? NULL : makeBoolConst(true, false);
 }
 
 static Node *
 rewrite_comparison(TimeRewrite *rewrite, OpExpr *op)
 {
 	AppendRelInfo **children = rewrite->root->append_rel_array;
-	AppendRelInfo *child;
 	RangeTblEntry *table;
 	Comparison found;
-	List *conditions = NIL;
-	bool has_range;
+	List *conditions;
+	bool checks_count;
 
-	if (list_length(op->args) != 2 ||
-		!(match(rewrite, op->opno, linitial(op->args), lsecond(op->args),
-				&found) ||
-		  match(rewrite, get_commutator(op->opno), lsecond(op->args),
-				linitial(op->args), &found)) ||
+	if (!match_either_way(rewrite, op, &found) ||
 		(rewrite->rel != NULL && leads_an_index(rewrite->rel, found.call)) ||
-		!may_rewrite(rewrite, &found))
+		!may_rewrite(rewrite->root, &found))
 		return (Node *) op;
+	rewrite->decoder = found.call->funcid;
 	table = planner_rt_fetch(found.table, rewrite->root);
-	child = children ? children[found.table] : NULL;
-
-	/* A partition or child table has its parent's range already. */
-	has_range = child != NULL && OidIsValid(child->parent_reloid);
-	if (!has_range)
-		conditions = id_range(rewrite, &found);
+	conditions = id_range(rewrite, &found);
 
 	/*
 	 * Keep the comparison too where an index, a partition key or a constraint
-	 * may need it.  Only there, since the planner then counts its selectivity
-	 * twice.  For a table's children, decide when each of them is opened.
+	 * may need it.  Keep it only there, since the planner then counts its
+	 * selectivity twice.  Each child of the table decides for itself.
 	 */
+	checks_count = (children != NULL && children[found.table] != NULL) ||
+				   constraint_exclusion == CONSTRAINT_EXCLUSION_ON;
 	if (found.joins ||
-		table_calls(table->relid,
-					child || constraint_exclusion == CONSTRAINT_EXCLUSION_ON
-						? WITH_CHECKS
-						: 0,
+		table_calls(table->relid, checks_count ? WITH_CHECKS : 0,
 					found.call->funcid))
 		conditions = lappend(conditions, op);
 	else if (table->inh)
 		conditions =
-			lappend(conditions, time_condition_mark(rewrite, (Expr *) op));
+			lappend(conditions,
+					time_condition_mark(rewrite, "snowflake_time_condition",
+										(Expr *) op));
 	return (Node *) make_ands_explicit(conditions);
+}
+
+static bool
+match_either_way(const TimeRewrite *rewrite, OpExpr *op, Comparison *found)
+{
+	return is_opclause(op) && list_length(op->args) == 2 &&
+		   (match(rewrite, op->opno, linitial(op->args), lsecond(op->args),
+				  found) ||
+			match(rewrite, get_commutator(op->opno), lsecond(op->args),
+				  linitial(op->args), found));
 }
 
 static bool
@@ -195,22 +223,18 @@ table_of_id(const TimeRewrite *rewrite, Node *id)
 
 /* A role may have been granted the decoder, but not what we put in its place. */
 static bool
-may_rewrite(TimeRewrite *rewrite, const Comparison *found)
+may_rewrite(PlannerInfo *root, const Comparison *found)
 {
-	Oid type = BOOLOID;
-
-	rewrite->marker = function_beside(found->call->funcid,
-									  "snowflake_time_condition", &type, 1);
-	return may_call(rewrite->root, rewrite->marker) &&
-		   may_call(rewrite->root, limit_function(found, TIMESTAMPTZOID)) &&
-		   may_call(rewrite->root,
-					limit_function(found, exprType(found->bound)));
+	return may_call(root, limit_function(found, TIMESTAMPTZOID)) &&
+		   may_call(root, limit_function(found, exprType(found->bound)));
 }
 
 /* Also has the plan made again if the answer may have changed. */
 static bool
 may_call(PlannerInfo *root, Oid function)
 {
+	if (!OidIsValid(function))
+		return false;
 	if (may_execute(function, ACL_ID_PUBLIC))
 		return true;
 	root->glob->dependsOnRole = true;

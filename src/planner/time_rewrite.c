@@ -10,8 +10,16 @@
  *
  * A partition, a child table or a branch of UNION ALL has no conditions of its
  * own.  The planner translates its parent's, and folds their constants.  So a
- * condition whose best form depends on the child is wrapped in a call of
- * snowflake_time_condition(), the "marker", which folding then replaces.
+ * condition whose best form depends on the child is wrapped in a "marker", a
+ * function that returns its argument, and our support function replaces it.
+ *
+ * snowflake_time_condition() wraps a comparison that a range of ids implies.
+ * It folds to that comparison or to true, or stays as it is.
+ * snowflake_internal_for_branch() wraps a union's condition, and folds to that
+ * condition as rewritten for the branch, which can hold only the first marker.
+ *
+ * The server may fold our result again, any number of times.  That ends
+ *because no marker folds to anything that holds a marker of its own kind.
  */
 #include "postgres.h"
 
@@ -20,19 +28,27 @@
 #include "optimizer/pathnode.h"
 #include "optimizer/restrictinfo.h"
 
+#include "catalog/our_function.h"
 #include "planner/forgotten_layout.h"
 #include "planner/time_condition.h"
 #include "planner/time_rewrite.h"
 
 PG_FUNCTION_INFO_V1(snowflake_time_condition);
+PG_FUNCTION_INFO_V1(snowflake_internal_for_branch);
 
 static void rewrite_join_tree(TimeRewrite *rewrite, Node *node);
 static void rewrite_list(TimeRewrite *rewrite, Node **conditions);
 static void mark_union_conditions(TimeRewrite *rewrite, AppendRelInfo *branch);
 
-/* The marker runs only if it has ended up in a join's condition. */
+/* A marker runs only if it has ended up in a join's condition. */
 Datum
 snowflake_time_condition(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_DATUM(PG_GETARG_DATUM(0));
+}
+
+Datum
+snowflake_internal_for_branch(PG_FUNCTION_ARGS)
 {
 	PG_RETURN_DATUM(PG_GETARG_DATUM(0));
 }
@@ -54,13 +70,15 @@ time_rewrite_conditions(PlannerInfo *root, RelOptInfo *rel)
 		rewrite_list(&rewrite, (Node **) &lfirst(cell));
 }
 
-/* What folding puts in place of a marker. */
+/* What folding puts in place of a marker; NULL leaves the marker. */
 Node *
 time_rewrite_for_child(PlannerInfo *root, FuncExpr *marker)
 {
 	/* A marker that a user wrote is folded before any table is seen. */
 	if (root == NULL || root->simple_rte_array == NULL)
 		return linitial(marker->args);
+	if (is_call_of((Node *) marker, "snowflake_time_condition"))
+		return time_condition_for_child(root, linitial(marker->args));
 	return time_condition_rewrite(&(TimeRewrite){root},
 								  linitial(marker->args));
 }
@@ -126,8 +144,10 @@ mark_union_conditions(TimeRewrite *rewrite, AppendRelInfo *branch)
 		if (time_condition_rewrite(rewrite, translated) == translated)
 			continue;
 		marked =
-			make_simple_restrictinfo(root, time_condition_mark(rewrite,
-															   plain->clause));
+			make_simple_restrictinfo(root,
+									 time_condition_mark(rewrite,
+														 "snowflake_internal_for_branch",
+														 plain->clause));
 		marked->is_pushed_down = plain->is_pushed_down;
 		marked->security_level = plain->security_level;
 		lfirst(cell) = marked;

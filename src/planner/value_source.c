@@ -158,14 +158,18 @@ static void
 follow_var(Search *search, Scope *scope, Var *var)
 {
 	RangeTblEntry *entry;
-	List *aliases;
+	List *aliases = NIL;
 	ListCell *cell;
 
 	if (scope == NULL || IS_SPECIAL_VARNO(var->varno) || var->varattno <= 0)
 		return;
 	entry = rt_fetch(var->varno, scope->query->rtable);
-	aliases = entry->rtekind == RTE_JOIN ? entry->joinaliasvars
-										 : group_expressions(entry);
+
+	/* Other extensions keep their own data in the fields of other kinds. */
+	if (entry->rtekind == RTE_JOIN)
+		aliases = entry->joinaliasvars;
+	else if (entry->rtekind != RTE_RELATION)
+		aliases = group_expressions(entry);
 
 	if (entry->rtekind == RTE_RELATION)
 		add_source(search, (Node *) var, entry->relid);
@@ -178,13 +182,14 @@ follow_var(Search *search, Scope *scope, Var *var)
 	else if (entry->rtekind == RTE_CTE && !entry->self_reference)
 		follow_cte(search, scope_above(scope, entry->ctelevelsup),
 				   entry->ctename, var->varattno);
-	else if (list_length(entry->functions) == 1 && var->varattno == 1)
+	else if (entry->rtekind == RTE_FUNCTION &&
+			 list_length(entry->functions) == 1 && var->varattno == 1)
 		follow(search, scope,
 			   linitial_node(RangeTblFunction, entry->functions)->funcexpr);
 	else if (aliases != NIL && var->varattno <= list_length(aliases))
 		follow(search, scope, list_nth(aliases, var->varattno - 1));
 
-	foreach (cell, entry->values_lists)
+	foreach (cell, entry->rtekind == RTE_VALUES ? entry->values_lists : NIL)
 		follow(search, scope, list_nth(lfirst(cell), var->varattno - 1));
 }
 

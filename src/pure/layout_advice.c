@@ -5,7 +5,7 @@
 #include "c.h"
 
 #include "pure/epoch.h"
-#include "pure/layout_text.h"
+#include "pure/layout_advice.h"
 
 static void add_sentence(Cause *cause, const char *format, ...)
 	pg_attribute_printf(2, 3);

@@ -8,9 +8,9 @@
  * our writing, a restore could set a value that we would wipe out unseen.
  * Nor do we then depend on privileges, which a careful owner may revoke.
  *
- * Tools that copy sequences add a margin to them, of a million or so.  From
- * version 1.1 on, the mark is therefore stored in nanoseconds.  Version 1.0
- * stored milliseconds, and its dumps still do; the size tells which it is.
+ * Tools that copy sequences add a margin to them, of a million or so.  We store
+ * the mark in nanoseconds, so that such a margin hardly moves it.  A restored
+ * dump may hold it in milliseconds; the size of the value tells the unit.
  */
 #include "postgres.h"
 
@@ -42,8 +42,6 @@
 /* No time in ms reaches this.  In ns it is a day in 1970. */
 #define LEAST_IN_NS INT64CONST(10000000000000000)
 
-bool mark_page_updating;
-
 /* Both are forgotten when the sequence is dropped or altered. */
 static Oid sequence_oid = InvalidOid;
 static struct
@@ -53,7 +51,7 @@ static struct
 	const volatile int64 *stored;
 } last_seen;
 
-static Oid find_sequence(SqlVersion *version);
+static Oid find_sequence(void);
 static void forget_sequence(Datum arg, Oid relation);
 static Form_pg_sequence_data page_data(MarkPage *page);
 static int64 stored_to_time(int64 stored);
@@ -65,17 +63,12 @@ static int64 stored_to_time(int64 stored);
 bool
 mark_page_find(MarkPage *page, int flags)
 {
-	SqlVersion version = SQL_1_0;
-
-	/* Nothing tells us of an update, so look again before each write. */
-	if (flags & PAGE_WRITE)
-		forget_sequence(0, InvalidOid);
 	for (;;)
 	{
 		Oid oid;
 
 		if (!OidIsValid(sequence_oid))
-			sequence_oid = find_sequence(&version);
+			sequence_oid = find_sequence();
 		oid = sequence_oid;
 		if (!OidIsValid(oid) && (flags & PAGE_MISSING_OK))
 			return false;
@@ -92,8 +85,7 @@ mark_page_find(MarkPage *page, int flags)
 			return false;
 		if (oid == sequence_oid)
 		{
-			*page = (MarkPage){relation_open(oid, NoLock), flags,
-							   version != SQL_1_0 && !mark_page_updating};
+			*page = (MarkPage){relation_open(oid, NoLock), flags};
 			return true;
 		}
 		UnlockRelationOid(oid, RowExclusiveLock);
@@ -137,7 +129,8 @@ mark_page_lock(MarkPage *page)
 void
 mark_page_write(MarkPage *page, int64 value)
 {
-	bool in_ns = page->in_ns && value >= LEAST_IN_NS / NS_IN_A_MS &&
+	/* A time before 1970-04-27 or after 2262 can only be stored in ms. */
+	bool in_ns = value >= LEAST_IN_NS / NS_IN_A_MS &&
 				 value <= PG_INT64_MAX / NS_IN_A_MS;
 
 	START_CRIT_SECTION();
@@ -195,7 +188,7 @@ mark_page_peek(int64 *value, XLogRecPtr *lsn)
 }
 
 static Oid
-find_sequence(SqlVersion *version)
+find_sequence(void)
 {
 	static bool listening;
 	Relation extensions = table_open(ExtensionRelationId, AccessShareLock);
@@ -219,7 +212,7 @@ find_sequence(SqlVersion *version)
 		Datum name = heap_getattr(tuple, Anum_pg_extension_extversion,
 								  RelationGetDescr(extensions), &null);
 
-		*version = version_parse(TextDatumGetCString(name));
+		version_require(TextDatumGetCString(name));
 		schema = ((Form_pg_extension) GETSTRUCT(tuple))->extnamespace;
 	}
 	systable_endscan(scan);

@@ -18,15 +18,11 @@ typedef struct MarkPage
 {
 	Relation relation;
 	int flags;
-	bool in_ns; /* the unit in which to write */
 	Buffer buffer;
 	HeapTupleData tuple;
 	int64 value;	/* as a time */
 	XLogRecPtr lsn; /* of the write that left this value */
 } MarkPage;
-
-/* Is this transaction updating the extension?  It may yet roll back. */
-extern bool mark_page_updating;
 
 extern bool mark_page_find(MarkPage *page, int flags);
 extern void mark_page_lock(MarkPage *page);

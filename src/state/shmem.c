@@ -19,13 +19,20 @@
 #include "storage/shmem.h"
 
 #include "common/compat.h"
-#include "common/version.h"
 #include "state/shmem.h"
+
+/*
+ * Without preloading, each backend loads whichever library is installed, so
+ * two versions can meet in one server.  They share memory only if they agree
+ * on this number.  Raise it when a shared struct, or the meaning of a field in
+ * one, changes.  We compare the total size too, in case that was forgotten.
+ */
+#define MEMORY_LAYOUT 2
 
 /* The part that is always in the server's own shared memory. */
 typedef struct Anchor
 {
-	char version[16];	/* of the library that made it; must stay first */
+	char layout[16];	/* from describe_layout(); first in every version */
 	dsm_handle segment; /* set once its contents are whole */
 	LWLockPadded locks[LOCKS];
 } Anchor;
@@ -53,6 +60,8 @@ static bool segment_is_new;
 static void request_memory(void);
 static void attach_memory(void);
 static void attach_anchor(void);
+static bool find_anchor(void);
+static char *describe_layout(void);
 static void attach_segment(void);
 static Size measure(void);
 
@@ -107,6 +116,27 @@ shmem_require(void)
 	shmem_attached = true;
 }
 
+/* Would shmem_require() fail, because another library laid out the memory? */
+bool
+shmem_conflicts(void)
+{
+	bool agrees;
+
+	if (shmem_attached)
+		return false;
+	LWLockAcquire(AddinShmemInitLock, LW_EXCLUSIVE);
+	agrees = find_anchor();
+	LWLockRelease(AddinShmemInitLock);
+	return !agrees;
+}
+
+void
+shmem_refuse(void)
+{
+	ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg(CONFLICT_MESSAGE), errhint(CONFLICT_HINT));
+}
+
 static void
 request_memory(void)
 {
@@ -130,27 +160,39 @@ attach_memory(void)
 static void
 attach_anchor(void)
 {
+	if (!find_anchor())
+		shmem_refuse();
+	if (*anchor->layout == '\0')
+	{
+		for (int i = 0; i < LOCKS; i++)
+			LWLockInitialize(shmem_lock(i), new_tranche(lock_names[i]));
+		strlcpy(anchor->layout, describe_layout(), sizeof(anchor->layout));
+	}
+	for (int i = 0; i < LOCKS; i++)
+		LWLockRegisterTranche(shmem_lock(i)->tranche, lock_names[i]);
+}
+
+/* Returns false if the anchor is in use, and for another layout than ours. */
+static bool
+find_anchor(void)
+{
 	bool found;
 
 	StaticAssertStmt(sizeof(Anchor) <= ANCHOR_SIZE, "the anchor is too large");
 	anchor = ShmemInitStruct("snowflake anchor", ANCHOR_SIZE, &found);
 	if (!found)
 		memset(anchor, 0, ANCHOR_SIZE);
-	if (*anchor->version == '\0')
-	{
-		for (int i = 0; i < LOCKS; i++)
-			LWLockInitialize(shmem_lock(i), new_tranche(lock_names[i]));
-		strlcpy(anchor->version, SNOWFLAKE_VERSION, sizeof(anchor->version));
-	}
+	return *anchor->layout == '\0' ||
+		   strcmp(anchor->layout, describe_layout()) == 0;
+}
 
-	/* Without preloading, each backend loads whichever file is installed. */
-	if (strcmp(anchor->version, SNOWFLAKE_VERSION) != 0)
-		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("snowflake library %s cannot generate while the server is using library %s",
-					   SNOWFLAKE_VERSION, anchor->version),
-				errhint("Restart the server."));
-	for (int i = 0; i < LOCKS; i++)
-		LWLockRegisterTranche(shmem_lock(i)->tranche, lock_names[i]);
+static char *
+describe_layout(void)
+{
+	static char text[sizeof(anchor->layout)];
+
+	snprintf(text, sizeof(text), "%d/%zu", MEMORY_LAYOUT, measure());
+	return text;
 }
 
 /* After an error the segment is let go of, and the next call starts afresh. */

@@ -16,6 +16,11 @@ typedef enum ShmemLockId
 	LOCKS
 } ShmemLockId;
 
+#define CONFLICT_MESSAGE                                                      \
+	"the server is still using another version of the snowflake library"
+#define CONFLICT_HINT                                                         \
+	"Restart the server. Until then, new connections cannot generate ids."
+
 /* Has this process found every module's memory? */
 extern bool shmem_attached;
 
@@ -23,5 +28,7 @@ extern void shmem_init(void (*attach_all)(void));
 extern bool shmem_attach(const char *name, Size size, void **pointer);
 extern LWLock *shmem_lock(ShmemLockId lock);
 extern void shmem_require(void);
+extern bool shmem_conflicts(void);
+extern void shmem_refuse(void);
 
 #endif

@@ -4,6 +4,7 @@ use warnings;
 
 use PostgreSQL::Test::Utils;
 use Snowflake::Node;
+use Snowflake::Release qw($current @releases);
 use Test::More;
 
 my $dir = PostgreSQL::Test::Utils::tempdir;
@@ -21,9 +22,10 @@ sub files
 my $sources = files("$dir/source");
 push @make, '-C', "$dir/build", '-f', "$dir/source/Makefile", 'COPT=-O0';
 command_ok([ @make, 'install', "DESTDIR=$dir/root" ], 'an out-of-tree build');
+my $scripts = join ' ', (map { "snowflake--$_--$current.sql" } @releases), "snowflake--$current.sql";
 like(files("$dir/root"),
-	qr/--1\.0--1\.1\.sql snowflake--1\.0\.sql snowflake--1\.1\.sql .*snowflake\.so snowflake_etcd\.so snowflake_portable\.sql snowflake_zookeeper\.so/,
-	'installs every file');
+	qr/\A\Q$scripts\E snowflake\.control .*snowflake\.so snowflake_etcd\.so snowflake_portable\.sql snowflake_zookeeper\.so/,
+	'installs one install script, an update from each release, and the modules');
 
 my $node = Snowflake::Node->create('main');
 local @ENV{qw(PGHOST PGPORT)} = ($node->host, $node->port);

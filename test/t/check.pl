@@ -60,9 +60,6 @@ is($node->sql("BEGIN; INSERT INTO private.posts VALUES (snowflake_min_id('2090-0
 is($node->sql("BEGIN; SELECT FROM snowflake_check(); SELECT pg_stat_get_xact_tuples_returned('private.posts'::regclass)"),
 	0, 'no table is scanned');
 
-finds("CREATE INDEX ON small (snowflake_timestamp(id))",
-	'warning\|public.small\|snowflake_timestamp is called without a layout.*', 'a forgotten layout in an index');
-
 my $empty = 'CREATE TABLE p (LIKE events INCLUDING ALL) PARTITION BY RANGE (id)';
 finds($empty, 'error\|public.p\|no partition takes new ids', 'no partition');
 finds("$empty; CREATE TABLE rest PARTITION OF p DEFAULT", 'warning\|public.p\|new ids go to the default partition', 'only the default');

@@ -44,11 +44,16 @@ $node->configure('snowflake.reserve' => '1min');
 my $session = $node->session;
 $session->query_safe('SELECT pg_sleep(2), snowflake_nextval()');
 my $memory = 'SELECT sum(total_bytes) FROM pg_backend_memory_contexts';
-my $burst = 'SELECT count(*) FROM (SELECT snowflake_nextvals(1000000)) s';
-$session->query_safe($_) for $memory, $burst;
-my $before = $session->query_safe($memory);
-is($session->query_safe($burst), 1_000_000, 'a million more');
-is($session->query_safe($memory), $before || 'a sum', 'a million ids leave no memory behind');
+$session->query_safe("CREATE FUNCTION pg_temp.memory(bigint) RETURNS numeric LANGUAGE sql AS '$memory'");
+
+# Memory that a call leaks is freed when its statement or transaction ends, so measure before either does.
+my $during = "SELECT count(*), pg_temp.memory(count(id)) FROM (SELECT snowflake_nextval() AS id FROM (SELECT generate_series(1, %d)) n OFFSET 0) s";
+$session->query_safe('BEGIN');
+$session->query_safe(sprintf $during, 10) for 1, 2;
+my (undef, $before) = split /\|/, $session->query_safe(sprintf $during, 10);
+my ($count, $after) = split /\|/, $session->query_safe(sprintf $during, 1_000_000);
+is($count, 1_000_000, 'a million more');
+cmp_ok($after - $before, '<', 65_536, 'a million ids take no memory');
 $session->quit;
 
 done_testing();

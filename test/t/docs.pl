@@ -8,7 +8,7 @@ use Snowflake::Docs qw(docs_server run_page);
 use Test::More;
 
 my $node = docs_server();
-for my $page (glob 'README.md docs/*.md')
+for my $page (glob '*.md docs/*.md')
 {
 	my $text = slurp_file($page);
 	run_page($node, $page) if $text =~ /^ *```sql$/m;
@@ -21,7 +21,7 @@ for my $page (glob 'README.md docs/*.md')
 
 # Every link within the manual leads to a page and a heading.
 my @broken;
-for my $page (glob 'README.md docs/*.md')
+for my $page (glob '*.md docs/*.md')
 {
 	my $text = slurp_file($page) =~ s/^ *```.*?^ *```$//msgr;
 	while ($text =~ /\]\(([^#)]*)#?([^)]*)\)/g)

@@ -81,6 +81,10 @@ is($node->sql(q{CREATE TABLE wide AS SELECT generate_series(1::bigint, 10000) AS
 		SELECT max(shard_of(id)) FROM wide; SELECT snowflake_shard(snowflake_nextval())}),
 	"2\n71", 'settings survive a load during a parallel query');
 
+$node->configure('snowflake.coordinator' => 'etcd://app:hunter2@host');
+like($node->sql('SELECT snowflake_nextval(), current_query()'), qr/\|SELECT snowflake_nextval/, "a malformed address leaves the statement's text alone");
+$node->configure('snowflake.coordinator' => '');
+
 $node->configure('snowflake.datacenter_id' => 'two');
 $node->refuses(qr/55000: snowflake.datacenter_id was rejected/, 'a malformed datacenter');
 $node->configure('snowflake.datacenter_id' => -1);

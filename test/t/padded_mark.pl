@@ -29,22 +29,13 @@ for my $margin (1000, 1_000_000, 1_000_000_000)
 	is(cost(), int($margin / 1e6) / 1000, "adding $margin costs that many ns");
 }
 
-# Before the update the mark stays in ms, so that 1.0 can still read it.
+# A mark that was stored in ms is put into ns by the update, before any id is drawn.
 $node->sql('CREATE DATABASE old');
 $node->freeze($t += 10);
-$node->sql("CREATE EXTENSION snowflake VERSION '1.0'; SELECT snowflake_nextval()", 'old');
-my $stored = 'SELECT last_value FROM snowflake_mark';
-$node->freeze($t += 10);
-is($node->sql("BEGIN; ALTER EXTENSION snowflake UPDATE; SELECT FROM snowflake_nextval(); ROLLBACK; $stored", 'old'),
-	($t + 1) . '000', 'at 1.0 the mark is in ms, after an update that is rolled back too');
-my $session = $node->session('old');
-$session->query_safe('SELECT snowflake_nextval()');
-is($node->sql("ALTER EXTENSION snowflake UPDATE; $stored", 'old'), ($t + 1) . '000000000', 'the update turns it into ns at once');
+is($node->sql("CREATE EXTENSION snowflake VERSION '1.0'; SELECT FROM setval('snowflake_mark', ${t}000);
+		ALTER EXTENSION snowflake UPDATE; SELECT last_value FROM snowflake_mark", 'old'),
+	"${t}000000000", 'the update stores the mark in ns');
 is(cost('old'), -1, 'and does not move the ids');
-$node->freeze($t += 10);
-$session->query_safe('SELECT snowflake_nextval()');
-is($node->sql($stored, 'old'), ($t + 1) . '000000000', 'and an older session keeps it so');
-$session->quit;
 
 $node->configure('snowflake.max_drift' => '1s');
 $node->next_id;

@@ -5,6 +5,7 @@ use warnings;
 use Snowflake::Copies qw(fill ids_carry_on);
 use PostgreSQL::Test::Utils;
 use Snowflake::Node;
+use Snowflake::Release qw(@releases stored load_release readings);
 use Test::More;
 
 # PostgreSQL 18 turns checksums on by default, and the two sides must agree.
@@ -21,6 +22,7 @@ my $old;
 	fill($old);
 	$old->sql("CREATE TABLE stored AS SELECT 'sonyflake, epoch=2020-01-01'::snowflake_layout AS layout,
 		42::snowflake_id AS id");
+	load_release($old, $_, 'release' . tr/.//dr) for @releases;
 	$old->stop;
 }
 
@@ -41,5 +43,16 @@ $new->start;
 ids_carry_on($new, 'upgraded');
 is($new->sql("SELECT layout = 'sonyflake, epoch=2020-01-01', to_json(id) FROM stored"),
 	't|"42"', 'stored values of our types are intact');
+
+# Every C symbol in these catalogs had to resolve.
+$new->configure('snowflake.logical_shards' => 5, 'snowflake.max_leap' => -1);
+for my $release (@releases)
+{
+	my $database = 'release' . $release =~ tr/.//dr;
+	is($new->sql('INSERT INTO t DEFAULT VALUES RETURNING created_at', $database), '2030-01-01 00:00:01+00',
+		"$release: its catalog generates, from its mark");
+	$new->sql('ALTER EXTENSION snowflake UPDATE', $database);
+	is(readings($new, $database), stored($release, 'readings.txt'), "$release: and reads the same after the update");
+}
 
 done_testing();

@@ -12,7 +12,7 @@ my $node = Snowflake::Node->create('main', conf => { shared_preload_libraries =>
 my $other = build_module('other_hook');
 
 $node->sql('CREATE TABLE t (id bigint PRIMARY KEY);
-	CREATE SCHEMA away; ALTER EXTENSION snowflake SET SCHEMA away');
+	CREATE SCHEMA away; DROP EXTENSION snowflake; CREATE EXTENSION snowflake SCHEMA away');
 my $explain = 'EXPLAIN SELECT FROM t WHERE away.snowflake_timestamp(id) = now()';
 my $rewritten = qr/Index Cond: \(\(id >= away\.snowflake_id_limit/;
 
@@ -26,12 +26,21 @@ like($node->error_of("DELETE FROM small WHERE $_"), qr/22023: .*without a layout
 like($node->error_of('CREATE INDEX ON small (away.snowflake_timestamp(id))'), qr/WARNING: .*without a layout/,
 	'and so is its first index');
 
+like($node->sql('SELECT problem FROM away.snowflake_check()'), qr/^snowflake_timestamp is called without a layout/, 'which the check reports too');
+
 for my $first ($other, 'snowflake')
 {
-	my (undef, $plan, $notices) = $node->psql('postgres', "LOAD '$first'; LOAD '$other'; $explain");
+	my (undef, $plan, $notices) = $node->psql('postgres', "LOAD '$first'; LOAD '$other'; $explain;
+		SELECT away.snowflake_timestamp(id) AS at FROM t WHERE away.snowflake_timestamp(id) > now() ORDER BY at DESC LIMIT 20");
 	like($plan, $rewritten, "our hook runs when $first loads first");
-	like($notices, qr/the other hook ran/, 'and so does the other');
+	like($notices, qr/\A(.*the other hook ran\n?)+\z/, 'and so does the other, whose data we leave alone');
 }
+
+is($node->sql(q{CREATE TABLE wide AS SELECT generate_series(1::bigint, 10000) AS id;
+		CREATE FUNCTION shard_of(bigint) RETURNS int PARALLEL SAFE LANGUAGE plpgsql AS 'BEGIN RETURN away.snowflake_shard($1, $$js53$$); END'})
+	  . $node->sql(q{SET snowflake.enable_time_rewrite = off; SET parallel_setup_cost = 0; SET min_parallel_table_scan_size = 0;
+		SELECT max(shard_of(id)) FROM wide; SHOW snowflake.enable_time_rewrite}),
+	"31\noff", 'the setting survives a load during a parallel query');
 
 # A script that sets up a new cluster in single-user mode gets lower OIDs than any session does.
 my $scripted = Snowflake::Node->new('scripted');

@@ -1,99 +1,63 @@
-# What version 1.0 stored reads the same under this library, before and after
-# the update, and ids ascend throughout though the clock goes back.
+# What each release stored opens whole: its data directory after a crash, its dump
+# and its claims.  The clock is behind all of them, and ids still ascend.
 use strict;
 use warnings;
 
 use PostgreSQL::Test::Utils;
+use Snowflake::Coordinator;
+use Snowflake::Leases qw(leased ready);
 use Snowflake::Node;
-use Snowflake::Release qw($has_library install_old install_new runs_old);
+use Snowflake::Release qw($current @releases stored load_release readings);
 use Test::More;
 
-my $node = Snowflake::Node->create('main', clock => 0, version => '1.0',
-	init => { allows_streaming => 1 },
-	conf => { 'snowflake.max_drift' => -1, 'snowflake.logical_shards' => 5 });
-install_old($node);
-$node->restart;
-is(!!runs_old($node), $has_library, 'the server runs the released library');
+cmp_ok(scalar @releases, '>=', 2, 'there are releases');
+my %conf = ('snowflake.max_drift' => -1, 'snowflake.logical_shards' => 5, 'snowflake.on_copy' => 'refuse');
+my $insert = 'INSERT INTO t DEFAULT VALUES RETURNING created_at';
+my $etcd = Snowflake::Coordinator->new('etcd');
 
-$node->sql(q{
-	CREATE TABLE t (
-		id bigint PRIMARY KEY DEFAULT snowflake_nextval(),
-		small snowflake_id UNIQUE DEFAULT snowflake_nextval('js53'),
-		custom bigint DEFAULT snowflake_nextval('sonyflake, epoch=2020-01-01', 5),
-		created_at timestamptz GENERATED ALWAYS AS (snowflake_timestamp(id)) STORED,
-		layout snowflake_layout DEFAULT 'epoch=2020-01-01, time=41, sequence=12, shard=10');
-	CREATE INDEX ON t (snowflake_shard(id));
-	INSERT INTO t SELECT FROM generate_series(1, 3000);
-	CREATE TABLE converted (id serial PRIMARY KEY);
-	INSERT INTO converted DEFAULT VALUES;
-	SELECT snowflake_convert('converted', 'id', 'twitter');
-	CREATE TABLE parted (id bigint DEFAULT snowflake_nextval()) PARTITION BY RANGE (id);
-	SELECT snowflake_create_partitions('parted', '1 day', now() - interval '2 days', now() + '2 days');
-	INSERT INTO parted DEFAULT VALUES;
-	INSERT INTO converted DEFAULT VALUES;
-	CREATE VIEW decoded AS
-		SELECT t, snowflake_decode(id)::text, snowflake_timestamp(small, 'js53'), snowflake_to_text(id),
-			snowflake_to_uuid(id), snowflake_layout_info(layout)::text
-		FROM t WHERE snowflake_shard(id) = 7 AND snowflake_timestamp(id) > '2025-06-01'});
-my $last = $node->sql('SELECT max(id) FROM t');
-my $read = "SELECT count(*), md5(string_agg(d::text, '' ORDER BY (t).id)) FROM decoded d WHERE (t).id <= $last;
-	SELECT id, snowflake_timestamp(id, 'twitter') FROM converted ORDER BY id;
-	SELECT tableoid::regclass, id FROM parted";
-my $data = $node->sql($read);
-like($data, qr/^3000\|\w{32}\n1\|.*\n\d{19}\|.*\nparted_\w+\|\d+$/, 'the cluster is filled');
-my $dump = $node->basedir . '/dump';
-system_or_bail('pg_dump', '-f', $dump, $node->connstr('postgres'));
-my $standby = $node->copy('standby', init => { has_streaming => 1 }, clock => -3600, stopped => 1);
-install_old($standby);
-$standby->start;
-
-# Each stage ends later than the last, with an id that only the file covers.
-my $offset = 0;
-
-sub crash_and_restart
+for my $release (@releases)
 {
-	my ($name, $swap) = @_;
-	$node->set_clock($offset += 100);
-	my $id = $node->sql('BEGIN READ ONLY; SELECT snowflake_nextval(); COMMIT');
+	my $node = Snowflake::Node->create("crashed$release", clock => '2029-12-31 00:00:00', conf => \%conf);
+	my $expected = stored($release, 'readings.txt');
+
+	$node->sql('CREATE DATABASE restored');
+	$node->sql(stored($release, 'dump.sql'), 'restored');
+	is(readings($node, 'restored'), $expected, "$release: a dump reads the same");
+	is($node->sql($insert, 'restored'), '2030-01-01 00:00:01+00', "$release: and ids carry on from its mark");
+
+	load_release($node, $release, 'old');
 	$node->stop('immediate');
-	$swap->($node);
-	$node->set_clock(-3600);
+	unlink glob $node->data_dir . '/snowflake.*';
+	append_to_file($node->mark_file, stored($release, 'snowflake.mark'));
+	if (-e "test/releases/$release/snowflake.origin")
+	{
+		# The file names the place where it was captured, so put in this server's.
+		my $origin = stored($release, 'snowflake.origin');
+		substr $origin, 24, 1536, pack 'a1536', sprintf 'host "localhost", directory "%s", port %d', $node->data_dir, $node->port;
+		append_to_file($node->data_dir . '/snowflake.origin', $origin);
+	}
 	$node->start;
-	is($node->sql($read), $data, "$name: the data reads the same");
-	return is($node->sql("INSERT INTO t DEFAULT VALUES RETURNING id > $id"), 't', "$name: ids ascend");
+	is($node->sql($insert, 'old'), '2030-01-01 01:00:01+00', "$release: before the update, ids carry on from the mark file");
+	is($node->sql("ALTER EXTENSION snowflake UPDATE; SELECT extversion FROM pg_extension WHERE extname = 'snowflake'", 'old'),
+		$current, "$release: the update");
+	is(readings($node, 'old'), $expected, "$release: the data reads the same");
+	is($node->sql('WITH new AS (INSERT INTO t DEFAULT VALUES RETURNING id) SELECT (TABLE new) > max(id) FROM t', 'old'),
+		't', "$release: and ids ascend");
+	$node->stop;
+
+	my %claims = split /\n/, stored($release, 'claims.txt') =~ s{^/release}{/$release}mgr;
+	$etcd->etcdctl($etcd->ports, '', 'put', $_, $claims{$_}) for keys %claims;
+	$node = leased($etcd->address($release), '2030-01-01 00:00:00', 'snowflake.max_drift' => -1);
+	is(ready($node), 1, "$release: a claim is respected");
+	$node->await('SELECT count(*) = 2 FROM snowflake_claims');
+	is($node->sql('SELECT ends_at, holder IS NOT NULL FROM snowflake_claims WHERE shard = 0'),
+		'2030-01-01 00:10:00+00|' . (exists $claims{"/$release/holder.0"} ? 't' : 'f'), "$release: and shown, with any holder");
+	$node->stop;
+	$node = leased($etcd->address($release), '2030-01-01 00:11:00', 'snowflake.max_drift' => -1);
+	is(ready($node), 0, "$release: its shard is free once it has ended");
+	$node->set_clock('2030-01-01 00:00:00');
+	is($node->sql('SELECT snowflake_timestamp(snowflake_nextval())'), '2030-01-01 00:10:00+00', "$release: for later ids only");
+	$node->stop;
 }
-
-if ($has_library)
-{
-	install_new($node);
-	like($node->error_of($_), qr/55000: .*library that is loaded is older.*HINT: +Restart/s, "before a restart: $_")
-	  for 'ALTER EXTENSION snowflake UPDATE', 'BEGIN; DROP EXTENSION snowflake CASCADE; CREATE EXTENSION snowflake';
-	install_old($node);
-}
-
-crash_and_restart('new library', \&install_new);
-ok(!runs_old($node), 'the server runs the new library');
-
-$node->wait_for_catchup($standby);
-$standby->promote;
-is($standby->sql("SELECT snowflake_nextval() > max(id), snowflake_timestamp(snowflake_nextval()) < now() + '2 h' FROM t"),
-	't|t', 'a 1.0 standby can be promoted');
-$standby->stop;
-
-crash_and_restart('rolled back', \&install_old);
-crash_and_restart('new library again', \&install_new);
-
-my $id = $node->next_id;
-is($node->sql('ALTER EXTENSION snowflake UPDATE; SELECT extversion FROM pg_extension ORDER BY oid DESC LIMIT 1'),
-	'1.1', 'the update');
-cmp_ok($node->next_id, '>', $id, 'ids ascend across it');
-crash_and_restart('updated', sub { });
-
-my $fresh = Snowflake::Node->create('fresh', clock => -3600, conf => { 'snowflake.max_drift' => -1 });
-command_ok([ 'psql', '-Xq', '-v', 'ON_ERROR_STOP=1', '-f', $dump, $fresh->connstr('postgres') ],
-	'a 1.0 dump restores');
-is($fresh->sql($read), $data, 'and reads the same');
-is($fresh->sql("SELECT snowflake_nextval() > $last, snowflake_timestamp(snowflake_nextval()) < now() + '2 h'"),
-	't|t', 'and ids carry on from its mark');
 
 done_testing();

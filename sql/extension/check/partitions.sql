@@ -1,37 +1,34 @@
 -- For snowflake_check(): is a table about to run out of partitions?  It is if
 -- less is left than its last partition spans, and less than three days.
 
-CREATE FUNCTION snowflake_internal_partition_problems(parent regclass, layout snowflake_layout)
+CREATE OR REPLACE FUNCTION snowflake_internal_partition_problems(parent regclass, layout snowflake_layout)
 	RETURNS TABLE (severity text, object text, problem text, hint text)
 	LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE ROWS 1
 	SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-	home text := (SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'snowflake');
 	has_default boolean := (SELECT partdefid <> 0 FROM pg_partitioned_table WHERE partrelid = parent);
 	id_now bigint;
 	three_days bigint;
 	ahead int8range;	-- the covered ids from now on
 	span numeric;
 	last_end bigint;
-	ends_at timestamptz;
 BEGIN
-	-- Under a parent that is split by range itself, this may be a part that is long past.
+	-- A member of a RANGE parent may cover a span that is long past, and then needs no new partitions.
 	IF EXISTS (SELECT FROM pg_partition_ancestors(parent) JOIN pg_partitioned_table ON partrelid = relid
 		WHERE relid <> parent AND partstrat = 'r')
 	THEN
 		RETURN;
 	END IF;
 
-	EXECUTE format($q$
-		WITH bounds AS (SELECT * FROM %1$s.snowflake_internal_partition_bounds($1))
-		SELECT id, %1$s.snowflake_min_id(now() + interval '72 hours', $2) - id, ahead,
-			(SELECT high::numeric - low FROM bounds WHERE high = upper(ahead)), (SELECT max(high) FROM bounds)
-		FROM %1$s.snowflake_min_id(now(), $2) id
-			LEFT JOIN unnest((SELECT range_agg(int8range(low, high)) FROM bounds)) ahead ON ahead @> id$q$, home)
-		INTO id_now, three_days, ahead, span, last_end USING parent, layout;
+	id_now := @extschema@.snowflake_min_id(now(), layout);
+	three_days := @extschema@.snowflake_min_id(now() + interval '72 hours', layout) - id_now;
+	WITH bounds AS (SELECT * FROM @extschema@.snowflake_internal_partition_bounds(parent))
+	SELECT run, (SELECT high::numeric - low FROM bounds WHERE high = upper(run)), (SELECT max(high) FROM bounds)
+	INTO ahead, span, last_end
+	FROM (SELECT) one LEFT JOIN unnest((SELECT range_agg(int8range(low, high)) FROM bounds)) run ON run @> id_now;
 
-	-- So may one of a list, as of years.  If it ended days ago, it has been reported for long enough.
+	-- A member of a LIST parent, such as one partition for each year, may also be finished.  Stop reporting it three days after its end.
 	IF ahead IS NULL AND last_end < id_now - three_days AND (SELECT relispartition FROM pg_class WHERE oid = parent) THEN
 		RETURN;
 	END IF;
@@ -43,9 +40,8 @@ BEGIN
 		problem := CASE WHEN has_default THEN 'new ids go to the default partition' ELSE 'no partition takes new ids' END;
 		RETURN NEXT;
 	ELSIF upper(ahead) - id_now < least(span, three_days) THEN
-		EXECUTE format('SELECT %s.snowflake_timestamp($1, $2)', home) INTO ends_at USING upper(ahead), layout;
 		severity := 'warning';
-		problem := format('the partitions run out at %s', ends_at);
+		problem := format('the partitions run out at %s', @extschema@.snowflake_timestamp(upper(ahead), layout));
 		RETURN NEXT;
 	END IF;
 END

@@ -1,7 +1,7 @@
 -- For snowflake_check(): rights that GRANT ... ON ALL FUNCTIONS or SEQUENCES
 -- hands out with the rest, and with which a role can cause duplicates or an outage.
 
-CREATE FUNCTION snowflake_internal_privilege_problems() RETURNS TABLE (severity text, object text, problem text, hint text)
+CREATE OR REPLACE FUNCTION snowflake_internal_privilege_problems() RETURNS TABLE (severity text, object text, problem text, hint text)
 	LANGUAGE sql STABLE STRICT PARALLEL UNSAFE ROWS 1
 	SET search_path = pg_catalog, pg_temp
 AS $$

@@ -1,19 +1,18 @@
 -- The ids that the columns hold already: new ones must exceed them, and their
 -- owner should know what times they will read as.
 
-CREATE FUNCTION snowflake_internal_check_ids(keys pg_attribute[], layout snowflake_layout, dry_run boolean)
+CREATE OR REPLACE FUNCTION snowflake_internal_check_ids(keys pg_attribute[], layout snowflake_layout, dry_run boolean)
 	RETURNS void
 	LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE
 	SET search_path = pg_catalog, pg_temp
 	SET row_security = off
 AS $$
 DECLARE
-	home text := (SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'snowflake');
 	key pg_attribute;
 	label text;
 	lowest bigint;
 	highest bigint;
-	epoch timestamptz;
+	epoch timestamptz := (@extschema@.snowflake_layout_info(layout)).epoch;
 	earliest timestamptz;
 	latest timestamptz;
 	next_id bigint;
@@ -28,17 +27,14 @@ BEGIN
 
 		-- Drawing an id also proves that inserts will work.  A dry run takes the most that one could be.
 		IF NOT dry_run THEN
-			EXECUTE format('SELECT %s.snowflake_nextval($1, NULL::int)', home) INTO next_id USING layout;
+			next_id := @extschema@.snowflake_nextval(layout, NULL::int);
 		ELSIF next_id IS NULL OR highest >= next_id THEN
-			EXECUTE format($q$
-				SELECT %1$s.snowflake_max_id(clock_timestamp() + coalesce(drift, '0') + tick, $1)
-				FROM %1$s.snowflake_status($1, NULL::int), %1$s.snowflake_layout_info($1)$q$, home)
-				INTO next_id USING layout;
+			SELECT @extschema@.snowflake_max_id(clock_timestamp() + coalesce(drift, '0') + tick, layout) INTO next_id
+			FROM @extschema@.snowflake_status(layout, NULL::int), @extschema@.snowflake_layout_info(layout);
 		END IF;
 		IF highest >= next_id THEN
-			EXECUTE format($q$
-				SELECT string_agg(preset::text, ', ') FROM %1$s.snowflake_internal_presets() preset
-				WHERE %1$s.snowflake_max_id(clock_timestamp(), preset) >= $1$q$, home) INTO fitting USING highest;
+			SELECT string_agg(preset::text, ', ') INTO fitting FROM @extschema@.snowflake_internal_presets() preset
+			WHERE @extschema@.snowflake_max_id(clock_timestamp(), preset) >= highest;
 			RAISE numeric_value_out_of_range USING
 				MESSAGE = format('column %s has id %s, above what layout "%s" would issue now', label, highest, layout),
 				DETAIL = 'New ids would sort before it, and could one day collide with it.',
@@ -47,8 +43,8 @@ BEGIN
 		END IF;
 
 		CONTINUE WHEN highest IS NULL OR highest < 0;
-		EXECUTE format('SELECT epoch, %1$s.snowflake_timestamp($2, $1), %1$s.snowflake_timestamp($3, $1)
-			FROM %1$s.snowflake_layout_info($1)', home) INTO epoch, earliest, latest USING layout, greatest(lowest, 0), highest;
+		earliest := @extschema@.snowflake_timestamp(greatest(lowest, 0), layout);
+		latest := @extschema@.snowflake_timestamp(highest, layout);
 		IF earliest < epoch + interval '1 day' THEN
 			small := array_append(small, label);
 		END IF;
@@ -71,7 +67,7 @@ BEGIN
 END
 $$;
 
-CREATE FUNCTION snowflake_internal_presets() RETURNS SETOF snowflake_layout
+CREATE OR REPLACE FUNCTION snowflake_internal_presets() RETURNS SETOF snowflake_layout
 	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
 
 COMMENT ON FUNCTION snowflake_internal_check_ids(pg_attribute[], snowflake_layout, boolean)

@@ -1,6 +1,6 @@
 -- The columns that a conversion is asked for.
 
-CREATE FUNCTION snowflake_internal_serial_keys(schema regnamespace, layout snowflake_layout,
+CREATE OR REPLACE FUNCTION snowflake_internal_serial_keys(schema regnamespace, layout snowflake_layout,
 	OUT tbls regclass[], OUT cols name[])
 	LANGUAGE plpgsql STABLE CALLED ON NULL INPUT PARALLEL UNSAFE
 	SET search_path = pg_catalog, pg_temp
@@ -26,13 +26,12 @@ END
 $$;
 
 -- Checks one column, and settles its layout.  "generates": its default is ours already.
-CREATE FUNCTION snowflake_internal_key(tbl regclass, col name, wanted snowflake_layout, dry_run boolean)
+CREATE OR REPLACE FUNCTION snowflake_internal_key(tbl regclass, col name, wanted snowflake_layout, dry_run boolean)
 	RETURNS TABLE (key pg_attribute, layout snowflake_layout, generates boolean)
 	LANGUAGE plpgsql VOLATILE CALLED ON NULL INPUT PARALLEL UNSAFE
 	SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-	home text := (SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'snowflake');
 	label text := format('%s.%s', tbl, quote_ident(col));
 	old_layout text;
 BEGIN
@@ -55,8 +54,7 @@ BEGIN
 				WHERE attrelid = tbl AND attnum > 0 AND NOT attisdropped));
 	END IF;
 
-	EXECUTE format('SELECT layout::text, source = ''default'' FROM %s.snowflake_columns($1, $2)', home)
-		INTO old_layout, generates USING tbl, col;
+	SELECT c.layout::text, source = 'default' INTO old_layout, generates FROM @extschema@.snowflake_columns(tbl, col) c;
 	generates := generates IS TRUE;
 	layout := coalesce(wanted::text, old_layout, 'standard');
 
@@ -82,7 +80,7 @@ BEGIN
 			HINT = 'Run ALTER TABLE ... DROP EXPRESSION first.';
 	ELSIF NOT EXISTS (
 		SELECT FROM pg_type WHERE oid = key.atttypid AND coalesce(nullif(typbasetype, 0), oid)
-			= ANY (ARRAY['smallint', 'int', 'bigint', home || '.snowflake_id']::regtype[]))
+			= ANY (ARRAY['smallint', 'int', 'bigint', '@extschema@.snowflake_id']::regtype[]))
 	THEN
 		RAISE datatype_mismatch USING
 			MESSAGE = format('column %s has type %s, which is not an integer', label, key.atttypid::regtype),

@@ -1,7 +1,7 @@
 -- What stands in the way of a conversion, each with its way out.
 
 -- "family" is the keys that get a new default, with their inherited copies.
-CREATE FUNCTION snowflake_internal_obstacles(family pg_attribute[], narrow pg_attribute[], views regclass[])
+CREATE OR REPLACE FUNCTION snowflake_internal_obstacles(family pg_attribute[], narrow pg_attribute[], views regclass[])
 	RETURNS TABLE (fact text, way_out text)
 	LANGUAGE sql STABLE STRICT PARALLEL UNSAFE
 	SET search_path = pg_catalog, pg_temp
@@ -70,7 +70,7 @@ AS $$
 $$;
 
 -- What would not survive dropping these views and creating them again.
-CREATE FUNCTION snowflake_internal_view_obstacles(views regclass[]) RETURNS TABLE (fact text, way_out text)
+CREATE OR REPLACE FUNCTION snowflake_internal_view_obstacles(views regclass[]) RETURNS TABLE (fact text, way_out text)
 	LANGUAGE sql STABLE STRICT PARALLEL UNSAFE
 	SET search_path = pg_catalog, pg_temp
 	SET jit = off

@@ -3,7 +3,7 @@
 
 -- The columns that must be widened.  Ids flow down foreign keys, and a column has
 -- one type throughout a hierarchy.
-CREATE FUNCTION snowflake_internal_narrow(keys pg_attribute[]) RETURNS pg_attribute[]
+CREATE OR REPLACE FUNCTION snowflake_internal_narrow(keys pg_attribute[]) RETURNS pg_attribute[]
 	LANGUAGE sql STABLE STRICT PARALLEL UNSAFE
 	SET search_path = pg_catalog, pg_temp
 AS $$
@@ -27,7 +27,7 @@ $$;
 
 -- The views that use those columns, or such views, each after all that it uses.
 -- The bound on the depth only ends a cycle of views.
-CREATE FUNCTION snowflake_internal_views(narrow pg_attribute[]) RETURNS regclass[]
+CREATE OR REPLACE FUNCTION snowflake_internal_views(narrow pg_attribute[]) RETURNS regclass[]
 	LANGUAGE sql STABLE STRICT PARALLEL UNSAFE
 	SET search_path = pg_catalog, pg_temp
 AS $$
@@ -45,7 +45,7 @@ AS $$
 $$;
 
 -- These columns, and their copies in partitions and children.
-CREATE FUNCTION snowflake_internal_family(keys pg_attribute[]) RETURNS pg_attribute[]
+CREATE OR REPLACE FUNCTION snowflake_internal_family(keys pg_attribute[]) RETURNS pg_attribute[]
 	LANGUAGE sql STABLE STRICT PARALLEL UNSAFE
 	SET search_path = pg_catalog, pg_temp
 AS $$

@@ -1,7 +1,7 @@
 -- The steps that part columns from their sequences.  "family" is the keys, with
 -- their inherited copies.
 
-CREATE FUNCTION snowflake_internal_sequence_steps(family pg_attribute[]) RETURNS SETOF text
+CREATE OR REPLACE FUNCTION snowflake_internal_sequence_steps(family pg_attribute[]) RETURNS SETOF text
 	LANGUAGE plpgsql STABLE STRICT PARALLEL UNSAFE
 	SET search_path = pg_catalog, pg_temp
 	SET jit = off

@@ -1,23 +1,18 @@
 -- The statements of a conversion, in order.
 
-CREATE FUNCTION snowflake_internal_steps(keys pg_attribute[], narrow pg_attribute[], views regclass[],
+CREATE OR REPLACE FUNCTION snowflake_internal_steps(keys pg_attribute[], narrow pg_attribute[], views regclass[],
 	layout snowflake_layout) RETURNS text[]
 	LANGUAGE plpgsql STABLE STRICT PARALLEL UNSAFE
 	SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-	home text := (SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'snowflake');
 	-- An ORM that compares defaults expects the plain call.
-	argument text := CASE WHEN layout::text <> 'standard' THEN format('%L::%s.snowflake_layout', layout, home) END;
-	parting text[];
-	recreating text[];
+	argument text := CASE WHEN layout::text <> 'standard' THEN format('%L::%s.snowflake_layout', layout, '@extschema@') END;
+	parting text[] := ARRAY(SELECT @extschema@.snowflake_internal_sequence_steps(@extschema@.snowflake_internal_family(keys)));
+	recreating text[] := ARRAY(
+		SELECT step FROM unnest(views) WITH ORDINALITY v (view, place), @extschema@.snowflake_internal_view_steps(view) WITH ORDINALITY s
+		ORDER BY stage, place, s.ordinality);
 BEGIN
-	EXECUTE format('SELECT ARRAY(SELECT %1$s.snowflake_internal_sequence_steps(%1$s.snowflake_internal_family($1)))', home)
-		INTO parting USING keys;
-	EXECUTE format('SELECT ARRAY(
-		SELECT step FROM unnest($1) WITH ORDINALITY v (view, place), %s.snowflake_internal_view_steps(view) WITH ORDINALITY s
-		ORDER BY stage, place, s.ordinality)', home) INTO recreating USING views;
-
 	-- The views go first, from the top.  Queries lock them in that order too, and so cannot deadlock with us.
 	RETURN ARRAY(
 			SELECT format('DROP RULE %I ON %s;', rulename, view)
@@ -35,7 +30,7 @@ BEGIN
 			GROUP BY attrelid ORDER BY attrelid NOT IN (SELECT attrelid FROM unnest(keys)), attrelid)
 		|| ARRAY(
 			SELECT format('ALTER TABLE %s ALTER COLUMN %I SET DEFAULT %s.snowflake_nextval(%s); -- no rewrite; ACCESS EXCLUSIVE lock',
-				attrelid::regclass, attname, home, argument)
+				attrelid::regclass, attname, '@extschema@', argument)
 			FROM unnest(keys))
 		-- A widened column has lost its statistics.
 		|| ARRAY(

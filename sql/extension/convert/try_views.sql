@@ -3,7 +3,7 @@
 -- temporary, widened copies of their tables, and roll back.  A view that fails
 -- over plain copies too, as by passing on a whole row, cannot be judged so.
 
-CREATE FUNCTION snowflake_internal_try_views(narrow pg_attribute[], views regclass[])
+CREATE OR REPLACE FUNCTION snowflake_internal_try_views(narrow pg_attribute[], views regclass[])
 	RETURNS TABLE (fact text, way_out text)
 	LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE
 	SET search_path = pg_catalog, pg_temp

@@ -2,12 +2,11 @@
 
 -- Locks the views, from the top as queries do, so that what is then read of them
 -- is current.  LOCK TABLE would refuse a materialized view.
-CREATE FUNCTION snowflake_internal_hold_views(views regclass[], path text) RETURNS void
+CREATE OR REPLACE FUNCTION snowflake_internal_hold_views(views regclass[], path text) RETURNS void
 	LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE
 	SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-	home text := (SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'snowflake');
 	isolation text := current_setting('transaction_isolation');
 BEGIN
 	IF views <> '{}' AND isolation NOT LIKE 'read%' THEN
@@ -16,21 +15,20 @@ BEGIN
 			DETAIL = 'Changes to them since the transaction began would be undone.',
 			HINT = 'Convert after BEGIN ISOLATION LEVEL READ COMMITTED.';
 	END IF;
-	EXECUTE format('SELECT %s.snowflake_internal_run($1, $2)', home) USING ARRAY(
+	PERFORM @extschema@.snowflake_internal_run(ARRAY(
 		SELECT format('ALTER TABLE %s OWNER TO %s', view, relowner::regrole)
-		FROM unnest(views) WITH ORDINALITY v (view, place) JOIN pg_class ON oid = view ORDER BY place DESC), path;
+		FROM unnest(views) WITH ORDINALITY v (view, place) JOIN pg_class ON oid = view ORDER BY place DESC), path);
 END
 $$;
 
 -- A view's text leaves out the schema of some operators, as in JOIN ... USING, and
 -- the path then decides.  So add the schemas of those that the views use now, and
 -- make sure afterwards that they use the same.
-CREATE FUNCTION snowflake_internal_run_with_views(steps text[], views regclass[], path text) RETURNS void
+CREATE OR REPLACE FUNCTION snowflake_internal_run_with_views(steps text[], views regclass[], path text) RETURNS void
 	LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE
 	SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-	home text := (SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'snowflake');
 	names text[] := views;
 	operators CONSTANT text := $q$
 		SELECT coalesce(array_agg(format('%s: %s', view, o.oid::regoperator)), '{}'),
@@ -43,7 +41,7 @@ DECLARE
 	schemas text;
 BEGIN
 	EXECUTE operators INTO before, schemas USING names;
-	EXECUTE format('SELECT %s.snowflake_internal_run($1, $2)', home) USING steps, concat_ws(', ', nullif(path, ''), schemas);
+	PERFORM @extschema@.snowflake_internal_run(steps, concat_ws(', ', nullif(path, ''), schemas));
 	EXECUTE operators INTO after, schemas USING names;
 	IF NOT (before @> after AND before <@ after) THEN
 		RAISE feature_not_supported USING MESSAGE = 'cannot convert, since views would come to use other operators',

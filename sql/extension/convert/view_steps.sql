@@ -1,7 +1,7 @@
 -- The steps that create a view again as it is now.  Those of stage 1 make it and
 -- give it its rights.  Those of stage 2 may need other views to exist.
 
-CREATE FUNCTION snowflake_internal_view_steps(view regclass) RETURNS TABLE (stage int, step text)
+CREATE OR REPLACE FUNCTION snowflake_internal_view_steps(view regclass) RETURNS TABLE (stage int, step text)
 	LANGUAGE plpgsql STABLE STRICT PARALLEL UNSAFE
 	SET search_path = pg_catalog, pg_temp
 AS $$

@@ -2,7 +2,7 @@
 
 -- Integer columns and functions that may hold these ids, to judge by their names.
 -- "holders" are the keys, and the columns that are known to refer to them.
-CREATE FUNCTION snowflake_internal_suspects(keys pg_attribute[], holders pg_attribute[]) RETURNS SETOF text
+CREATE OR REPLACE FUNCTION snowflake_internal_suspects(keys pg_attribute[], holders pg_attribute[]) RETURNS SETOF text
 	LANGUAGE sql STABLE STRICT PARALLEL UNSAFE
 	SET search_path = pg_catalog, pg_temp
 	SET jit = off
@@ -45,12 +45,11 @@ AS $$
 	WHERE lower(array_to_string(words[first:], '')) IN (TABLE telling)
 $$;
 
-CREATE FUNCTION snowflake_internal_warn(keys pg_attribute[], narrow pg_attribute[]) RETURNS void
+CREATE OR REPLACE FUNCTION snowflake_internal_warn(keys pg_attribute[], narrow pg_attribute[]) RETURNS void
 	LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE
 	SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-	home text := (SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'snowflake');
 	list text;
 BEGIN
 	FOR list IN SELECT format('%s.%I', attrelid::regclass, attname) FROM unnest(keys) WHERE attidentity = 'a' LOOP
@@ -69,8 +68,7 @@ BEGIN
 	END IF;
 
 	IF cardinality(keys) > 0 THEN
-		EXECUTE format($q$SELECT string_agg(s, E'\n' ORDER BY s COLLATE "C") FROM %s.snowflake_internal_suspects($1, $2) s$q$, home)
-			INTO list USING keys, keys || narrow;
+		SELECT string_agg(s, E'\n' ORDER BY s COLLATE "C") INTO list FROM @extschema@.snowflake_internal_suspects(keys, keys || narrow) s;
 		IF list IS NOT NULL THEN
 			RAISE WARNING 'some integers may hold these ids without a foreign key, and are not widened' USING
 				DETAIL = list, HINT = 'Change those that do to bigint, and look for integer variables in functions.';

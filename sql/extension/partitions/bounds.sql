@@ -2,19 +2,18 @@
 
 -- A partition takes the ids from "low" up to, but not including, "high".  NULL
 -- stands for MINVALUE or MAXVALUE.  The default partition is left out.
-CREATE FUNCTION snowflake_internal_partition_bounds(parent regclass)
+CREATE OR REPLACE FUNCTION snowflake_internal_partition_bounds(parent regclass)
 	RETURNS TABLE (partition regclass, low bigint, high bigint)
 	AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE STRICT PARALLEL RESTRICTED ROWS 100;
 
 -- Checks the table, and settles its layout.  Ids below "first_timed" lie in the
 -- epoch's first day, so they are from before a conversion and have no real time.
-CREATE FUNCTION snowflake_internal_partition_key(parent regclass, INOUT layout snowflake_layout,
+CREATE OR REPLACE FUNCTION snowflake_internal_partition_key(parent regclass, INOUT layout snowflake_layout,
 	OUT epoch timestamptz, OUT expires_at timestamptz, OUT first_timed bigint)
 	LANGUAGE plpgsql STABLE CALLED ON NULL INPUT PARALLEL UNSAFE
 	SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-	home text := (SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'snowflake');
 	key name;
 	key_layout text;
 BEGIN
@@ -28,15 +27,15 @@ BEGIN
 			HINT = 'Create the table with PARTITION BY RANGE (id).';
 	END IF;
 
-	EXECUTE format('SELECT layout::text FROM %s.snowflake_columns($1, $2)', home) INTO key_layout USING parent, key;
+	SELECT c.layout::text INTO key_layout FROM @extschema@.snowflake_columns(parent, key) c;
 	layout := coalesce(layout::text, key_layout, 'standard');
 	IF key_layout <> layout::text THEN
 		RAISE invalid_parameter_value USING
 			MESSAGE = format('ids of %s have layout "%s", not "%s"', parent, key_layout, layout),
 			HINT = 'Leave out the layout.';
 	END IF;
-	EXECUTE format($q$SELECT epoch, expires_at, %1$s.snowflake_min_id(epoch + interval '24 hours', $1)
-		FROM %1$s.snowflake_layout_info($1)$q$, home) INTO epoch, expires_at, first_timed USING layout;
+	SELECT i.epoch, i.expires_at INTO epoch, expires_at FROM @extschema@.snowflake_layout_info(layout) i;
+	first_timed := @extschema@.snowflake_min_id(epoch + interval '24 hours', layout);
 END
 $$;
 

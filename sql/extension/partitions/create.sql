@@ -2,13 +2,12 @@
 
 -- CREATE TABLE ... PARTITION OF would lock the parent against its readers, and
 -- hold up every insert while it waited for one.  Attaching does not.
-CREATE FUNCTION snowflake_internal_add_partition(parent regclass, suffix text, bounds text, path text)
+CREATE OR REPLACE FUNCTION snowflake_internal_add_partition(parent regclass, suffix text, bounds text, path text)
 	RETURNS regclass
 	LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE
 	SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-	home text := (SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'snowflake');
 	p pg_class := (SELECT c FROM pg_class c WHERE oid = parent);
 	stem text := p.relname;
 	ending text;
@@ -26,27 +25,25 @@ BEGIN
 		attempt := attempt + 1;
 	END LOOP;
 
-	EXECUTE format('SELECT %s.snowflake_internal_run($1, $2)', home) USING ARRAY[
+	PERFORM @extschema@.snowflake_internal_run(ARRAY[
 		concat_ws(' ', 'CREATE TABLE', created, '(LIKE', parent,
 			'INCLUDING DEFAULTS INCLUDING CONSTRAINTS INCLUDING GENERATED INCLUDING STORAGE INCLUDING COMPRESSION)',
 			(SELECT 'USING ' || quote_ident(amname) FROM pg_am WHERE oid = p.relam),
 			(SELECT 'TABLESPACE ' || quote_ident(spcname) FROM pg_tablespace WHERE oid = p.reltablespace)),
 		format('ALTER TABLE %s ATTACH PARTITION %s %s', parent, created, bounds),
-		format('ALTER TABLE %s OWNER TO %s', created, p.relowner::regrole)], path;
+		format('ALTER TABLE %s OWNER TO %s', created, p.relowner::regrole)], path);
 	RETURN created::regclass;
 END
 $$;
 
-CREATE FUNCTION snowflake_internal_create_partitions(parent regclass, step interval,
+CREATE OR REPLACE FUNCTION snowflake_internal_create_partitions(parent regclass, step interval,
 	start timestamptz, stop timestamptz, layout snowflake_layout, path text) RETURNS SETOF regclass
 	LANGUAGE plpgsql VOLATILE CALLED ON NULL INPUT PARALLEL UNSAFE
 	SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-	home text := (SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'snowflake');
 	epoch timestamptz;
 	expires_at timestamptz;
-	outside boolean;
 	covered int8multirange;
 	old_ids_end bigint;
 	unit text;
@@ -61,11 +58,9 @@ BEGIN
 		RAISE null_value_not_allowed USING MESSAGE = 'table, step, start and stop must not be null',
 			HINT = 'For the coming week, start at now() and stop at now() + ''7 days''.';
 	END IF;
-	EXECUTE format('SELECT layout, epoch, expires_at FROM %s.snowflake_internal_partition_key($1, $2)', home)
-		INTO layout, epoch, expires_at USING parent, layout;
-	EXECUTE format('SELECT bool_or(until <= $4 OR since >= $5) FROM %s.snowflake_internal_periods($1, $2, $3)', home)
-		INTO outside USING step, start, stop, epoch, expires_at;
-	IF outside THEN
+	SELECT k.layout, k.epoch, k.expires_at INTO layout, epoch, expires_at
+	FROM @extschema@.snowflake_internal_partition_key(parent, snowflake_internal_create_partitions.layout) k;
+	IF (SELECT bool_or(p.until <= epoch OR p.since >= expires_at) FROM @extschema@.snowflake_internal_periods(step, start, stop) p) THEN
 		RAISE numeric_value_out_of_range USING
 			MESSAGE = format('span from %s to %s is out of range for layout "%s"', start, stop, layout),
 			DETAIL = format('The layout runs from %s until %s.', epoch, expires_at),
@@ -74,14 +69,14 @@ BEGIN
 
 	-- Two schedulers take turns, and readers and writers carry on.
 	EXECUTE format('LOCK TABLE ONLY %s IN SHARE UPDATE EXCLUSIVE MODE', parent);
-	EXECUTE format('SELECT range_agg(int8range(low, high)), max(high) FILTER (WHERE low IS NULL)
-		FROM %s.snowflake_internal_partition_bounds($1)', home) INTO covered, old_ids_end USING parent;
+	SELECT range_agg(int8range(b.low, b.high)), max(b.high) FILTER (WHERE b.low IS NULL) INTO covered, old_ids_end
+	FROM @extschema@.snowflake_internal_partition_bounds(parent) b;
 
 	-- A table that was attached from MINVALUE may end in mid-period.
-	FOR unit, since, until, suffix, low, high IN EXECUTE format('
-		SELECT *, %1$s.snowflake_min_id(since, $4) AS low,
-			CASE WHEN until < $5 THEN %1$s.snowflake_min_id(until, $4) END AS high
-		FROM %1$s.snowflake_internal_periods($1, $2, $3)', home) USING step, start, stop, layout, expires_at
+	FOR unit, since, until, suffix, low, high IN
+		SELECT p.*, @extschema@.snowflake_min_id(p.since, layout),
+			CASE WHEN p.until < expires_at THEN @extschema@.snowflake_min_id(p.until, layout) END
+		FROM @extschema@.snowflake_internal_periods(step, start, stop) p
 	LOOP
 		CONTINUE WHEN covered @> int8range(low, high);
 
@@ -92,8 +87,7 @@ BEGIN
 		bounds := format('FOR VALUES FROM (%L) TO (%s)', greatest(low, old_ids_end),
 			coalesce(quote_literal(high), 'MAXVALUE'));
 		BEGIN
-			RETURN QUERY EXECUTE format('SELECT %s.snowflake_internal_add_partition($1, $2, $3, $4)', home)
-				USING parent, suffix, bounds, path;
+			RETURN NEXT @extschema@.snowflake_internal_add_partition(parent, suffix, bounds, path);
 		EXCEPTION
 			WHEN invalid_object_definition THEN
 				RAISE invalid_object_definition USING MESSAGE = SQLERRM,

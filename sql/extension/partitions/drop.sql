@@ -1,12 +1,11 @@
 -- Dropping partitions.  See run_steps.sql for the path.
 
-CREATE FUNCTION snowflake_internal_drop_partitions(parent regclass, before timestamptz,
+CREATE OR REPLACE FUNCTION snowflake_internal_drop_partitions(parent regclass, before timestamptz,
 	layout snowflake_layout, dry_run boolean, path text) RETURNS SETOF text
 	LANGUAGE plpgsql VOLATILE CALLED ON NULL INPUT PARALLEL UNSAFE
 	SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-	home text := (SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'snowflake');
 	left_out boolean := layout IS NULL;
 	first_timed bigint;
 	partition text;
@@ -16,8 +15,8 @@ BEGIN
 		RAISE null_value_not_allowed USING MESSAGE = 'table, before and dry_run must not be null',
 			HINT = 'To keep 90 days, pass now() - interval ''90 days''.';
 	END IF;
-	EXECUTE format('SELECT layout, first_timed FROM %s.snowflake_internal_partition_key($1, $2)', home)
-		INTO layout, first_timed USING parent, layout;
+	SELECT k.layout, k.first_timed INTO layout, first_timed
+	FROM @extschema@.snowflake_internal_partition_key(parent, snowflake_internal_drop_partitions.layout) k;
 	IF left_out AND EXISTS (
 		SELECT FROM pg_partitioned_table JOIN pg_attribute ON (attrelid, attnum) = (partrelid, partattrs[0])
 		WHERE partrelid = parent AND (attidentity <> '' OR EXISTS (
@@ -34,22 +33,21 @@ BEGIN
 	END IF;
 
 	-- Detaching first has the server check that no foreign key needs the rows.
-	FOR partition, kind IN EXECUTE format('
-		SELECT partition::text, relkind FROM %1$s.snowflake_internal_partition_bounds($1) JOIN pg_class ON oid = partition
-		WHERE low >= $2 AND high <= %1$s.snowflake_min_id($3, $4) ORDER BY low', home)
-		USING parent, first_timed, before, layout
+	FOR partition, kind IN
+		SELECT b.partition::text, relkind FROM @extschema@.snowflake_internal_partition_bounds(parent) b JOIN pg_class ON oid = b.partition
+		WHERE low >= first_timed AND high <= @extschema@.snowflake_min_id(before, layout) ORDER BY low
 	LOOP
 		IF NOT dry_run THEN
-			EXECUTE format('SELECT %s.snowflake_internal_run($1, $2)', home) USING ARRAY[
+			PERFORM @extschema@.snowflake_internal_run(ARRAY[
 				format('ALTER TABLE %s DETACH PARTITION %s', parent, partition),
-				format('DROP %sTABLE %s', CASE kind WHEN 'f' THEN 'FOREIGN ' END, partition)], path;
+				format('DROP %sTABLE %s', CASE kind WHEN 'f' THEN 'FOREIGN ' END, partition)], path);
 		END IF;
 		RETURN NEXT partition;
 	END LOOP;
 END
 $$;
 
-CREATE FUNCTION snowflake_drop_partitions(parent regclass, before timestamptz,
+CREATE OR REPLACE FUNCTION snowflake_drop_partitions(parent regclass, before timestamptz,
 	layout snowflake_layout DEFAULT NULL, dry_run boolean DEFAULT false) RETURNS SETOF text
 	LANGUAGE sql VOLATILE CALLED ON NULL INPUT PARALLEL UNSAFE
 BEGIN ATOMIC

@@ -1,7 +1,7 @@
 -- The calendar periods from the one that holds "start" up to "stop", in the
 -- session's time zone, each with the ending of its partition's name.
 
-CREATE FUNCTION snowflake_internal_periods(step interval, start timestamptz, stop timestamptz)
+CREATE OR REPLACE FUNCTION snowflake_internal_periods(step interval, start timestamptz, stop timestamptz)
 	RETURNS TABLE (unit text, since timestamptz, until timestamptz, suffix text)
 	LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
 	SET search_path = pg_catalog, pg_temp

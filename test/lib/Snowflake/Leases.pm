@@ -18,11 +18,10 @@ use Snowflake::Util qw(spawn wait_until);
 use Test::More;
 use Time::HiRes ();
 
-our @EXPORT_OK = qw(test_leases leased ready renewed fails_with $worker $version);
+our @EXPORT_OK = qw(test_leases leased ready renewed fails_with $worker);
 
 my $no_claim = qr/55000: (this server holds no snowflake shard|the claim on snowflake shard \d+ ended)/;
 our $worker = "SELECT pid FROM pg_stat_activity WHERE backend_type = 'snowflake lease worker'";
-our $version;    # of the extension in every server, if not the latest
 my ($template, $coordinator, $servers);
 
 # leased(ADDRESS, CLOCK, SETTING => VALUE...): a stopped clone of one data
@@ -33,7 +32,7 @@ sub leased
 	if (!$template)
 	{
 		$template = Snowflake::Node->create('template', init => { allows_streaming => 1 },
-			conf => { restart_after_crash => 'on' }, version => $version);
+			conf => { restart_after_crash => 'on' });
 		$template->stop;
 		$template->backup_fs_cold('cold');
 	}

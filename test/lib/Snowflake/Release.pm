@@ -1,40 +1,37 @@
 package Snowflake::Release;
 
-# Servers that run version 1.0 as it was released.  test/sandbox builds it.
+# What earlier releases stored.  test/releases/capture.pl wrote the files.
 
 use strict;
 use warnings;
 
-use Carp     qw(croak);
 use Exporter qw(import);
 use PostgreSQL::Test::Utils;
 
-our @EXPORT_OK = qw($released $has_library install_old install_new runs_old);
+our @EXPORT_OK = qw($current @releases stored load_release readings);
 
-our $released = $ENV{RELEASED} or croak 'this test needs a git clone with its history';
+our ($current) = slurp_file('snowflake.control') =~ /^default_version = '(.*)'/m;
+our @releases = grep { $_ ne $current } map { m{([\d.]+)/catalog} } glob 'test/releases/*/catalog.sql';
 
-# There was never a 1.0 library for PostgreSQL 19.
-our $has_library = (run_command([qw(postgres --version)]))[0] !~ /\) 19/;
-
-# Like a package, these two replace the files and leave a running server be.
-# The server needs a "clock", which brings test/shim.c with it.
-sub install_old
+sub stored
 {
-	my ($node) = @_;
-	my $link = $node->{env}{SHIM_LIBRARIES} = $node->basedir . '/libraries';
-	return symlink($released, $link) || croak "symlink: $!";
+	my ($release, $name) = @_;
+	return slurp_file("$ENV{TESTDIR}/test/releases/$release/$name");
 }
 
-sub install_new
+# Makes a database that has the release's own catalog, and its data.
+sub load_release
 {
-	my ($node) = @_;
-	return unlink($node->{env}{SHIM_LIBRARIES}) || croak "unlink: $!";
+	my ($node, $release, $database) = @_;
+	$node->sql("CREATE DATABASE $database");
+	return $node->sql("CREATE EXTENSION snowflake VERSION '$release';\n" . stored($release, 'dump.sql'), $database);
 }
 
-sub runs_old
+# To compare with the release's readings.txt.
+sub readings
 {
-	my ($node) = @_;
-	return index(slurp_file("/proc/$node->{_pid}/maps"), "$released/snowflake.so") >= 0;
+	my ($node, $database) = @_;
+	return $node->sql('SET TimeZone = UTC; SELECT * FROM readings ORDER BY reading COLLATE "C"', $database) . "\n";
 }
 
 1;

@@ -1,24 +1,11 @@
 /*
- * layout_text.h
- *		What the layout parser shares with layout_advice.c.
+ * layout_advice.h
+ *		Guesses what the author of a wrong or doubtful layout text meant. Pure.
  */
-#ifndef SNOWFLAKE_LAYOUT_TEXT_H
-#define SNOWFLAKE_LAYOUT_TEXT_H
+#ifndef SNOWFLAKE_LAYOUT_ADVICE_H
+#define SNOWFLAKE_LAYOUT_ADVICE_H
 
-#include "pure/layout.h"
-
-typedef enum Key
-{
-	KEY_EPOCH,
-	KEY_TICK,
-	KEY_TIME,
-	KEY_SHARD,
-	KEY_SEQUENCE,
-	KEY_DATACENTER,
-	KEY_WORKER,
-	KEY_ORDER,
-	KEY_COUNT
-} Key;
+#include "pure/layout_names.h"
 
 /* What the text said that the layout itself does not keep. */
 typedef struct Typed
@@ -29,9 +16,6 @@ typedef struct Typed
 	size_t epoch_digits; /* 0 unless the epoch was a number */
 } Typed;
 
-extern const char *const key_names[KEY_COUNT];
-
-extern const Preset *find_preset(const char *name);
 extern bool refuse_bare_item(const char *item, bool first, Cause *cause);
 extern bool refuse_key(const char *name, const char *value, Cause *cause);
 extern void note_doubts(const Typed *typed, const Layout *layout,

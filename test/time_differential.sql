@@ -1,13 +1,14 @@
-\i test/prelude.sql
--- Random conditions give the same rows with the rewrite and without it.
-SELECT setseed(0.25);
+-- Random conditions give the same rows with the rewrite and without it.  See
+-- test/t/time_differential.pl.
 CREATE FUNCTION pg_temp.pick(VARIADIC choices text[]) RETURNS text
 	RETURN choices[1 + floor(random() * cardinality(choices))];
 CREATE TEMP TABLE ids (id bigint UNIQUE);
 CREATE TEMP TABLE parted (id bigint UNIQUE) PARTITION BY RANGE (id);
 CREATE TEMP TABLE low PARTITION OF parted FOR VALUES FROM (0) TO (110000000000000);
-CREATE TEMP TABLE high PARTITION OF parted FOR VALUES FROM (110000000000000) TO (MAXVALUE);
+CREATE TEMP TABLE high PARTITION OF parted FOR VALUES FROM (110000000000000) TO (MAXVALUE) PARTITION BY RANGE (id);
 CREATE TEMP TABLE nulls PARTITION OF parted DEFAULT;
+CREATE TEMP TABLE early PARTITION OF high FOR VALUES FROM (MINVALUE) TO (130000000000000000);
+CREATE TEMP TABLE late PARTITION OF high DEFAULT;
 CREATE INDEX ON high (snowflake_timestamp(id, 'mastodon'));
 
 -- Mostly at, or a hair from, the time of a row.
@@ -31,8 +32,25 @@ BEGIN
 			pg_temp.condition(layout, depth - 1), pg_temp.condition(layout, depth - 1));
 	END IF;
 	RETURN format(pg_temp.pick('%1$s %2$s %3$s', '%3$s %2$s %1$s', 'NOT %1$s %2$s %3$s', '%1$s BETWEEN %3$s AND %4$s'),
-		format('snowflake_timestamp(id, %L)', layout), pg_temp.pick('<', '<=', '=', '>=', '>', '<>'),
+		format('snowflake_timestamp(%s, %L)', pg_temp.pick('id', 'id', 'other'), layout), pg_temp.pick('<', '<=', '=', '>=', '>', '<>'),
 		pg_temp.bound(layout), pg_temp.bound(layout));
+END $$;
+
+-- A FROM item with the columns "id" and "other".
+CREATE FUNCTION pg_temp.source(depth int) RETURNS text LANGUAGE plpgsql AS $$
+BEGIN
+	IF depth = 0 OR random() < 0.3 THEN
+		RETURN format('(SELECT id, id AS other FROM %s)', pg_temp.pick('ids', 'parted', 'high'));
+	END IF;
+	RETURN format(pg_temp.pick(
+			'(SELECT * FROM %s a UNION ALL SELECT * FROM %s b)',
+			'(SELECT * FROM %s a UNION ALL (SELECT * FROM %s b OFFSET 0))',
+			'(SELECT b.id, a.other FROM %s a LEFT JOIN %s b ON b.id = a.id - 1)',
+			'(SELECT y.* FROM (SELECT * FROM %s x WHERE id %% 5 = 0) x, LATERAL (SELECT a.id, x.id AS other FROM parted a
+				UNION ALL SELECT b.id, x.other FROM %s b) y)',
+			'(SELECT y.* FROM parted x, LATERAL (SELECT x.id, a.id AS other FROM ids a
+				UNION ALL (SELECT b.id, x.id FROM parted b UNION ALL SELECT x.id, c.other FROM %s c)) y WHERE x.id %% 5 = 0)'),
+		pg_temp.source(depth - 1), pg_temp.source(0));
 END $$;
 
 CREATE FUNCTION pg_temp.compare(layout snowflake_layout, OUT differences int, OUT most_rewritten boolean,
@@ -54,13 +72,11 @@ BEGIN
 	INSERT INTO parted TABLE ids;
 
 	differences := 0;
-	FOR i IN 1..400 LOOP
+	FOR i IN 1..250 LOOP
 		PERFORM set_config('TimeZone', pg_temp.pick('UTC', 'America/New_York', 'Asia/Kathmandu'), true),
 			set_config('enable_seqscan', pg_temp.pick('on', 'off'), true);
-		query := format('SELECT array_agg(id ORDER BY id) FROM %s WHERE %s',
-			pg_temp.pick('ids', 'parted', '(TABLE ids UNION ALL TABLE ids) u',
-				'(SELECT b.id FROM ids a LEFT JOIN parted b ON b.id = a.id - 1) j'),
-			pg_temp.condition(layout, 2));
+		query := format('SELECT ARRAY[count(*), sum(hashint8(id)), sum(hashint8(other))] FROM %s s WHERE %s',
+			pg_temp.source(2), pg_temp.condition(layout, 2));
 		SET LOCAL snowflake.enable_time_rewrite = off;
 		EXECUTE query INTO plain;
 		SET LOCAL snowflake.enable_time_rewrite = on;
@@ -71,13 +87,8 @@ BEGIN
 			RAISE WARNING 'differs in %: %', current_setting('TimeZone'), query;
 		END IF;
 		changed := changed + (plan ~ 'id >= ')::int;
-		selective := selective + (coalesce(cardinality(plain), 0) BETWEEN 1 AND 20)::int;
+		selective := selective + (plain[1] BETWEEN 1 AND 100)::int;
 	END LOOP;
-	most_rewritten := changed > 240;
-	many_selective := selective > 40;
+	most_rewritten := changed > 150;
+	many_selective := selective > 25;
 END $$;
-
-SET jit = off;
-SELECT layout, result.*
-FROM unnest(ARRAY['standard', 'instagram', 'sonyflake', 'js53', 'mastodon',
-	'tick=1s, time=55, shard=0, sequence=8']) layout, pg_temp.compare(layout) result;
