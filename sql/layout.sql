@@ -62,7 +62,7 @@ FROM (VALUES
 	('worker=32'), ('datacenter=16, worker=16'), ('shard=5, worker=6'), ('datacenter=5, shard=5, worker=5')) v(typed),
 	pg_temp.try(quote_literal(typed) || '::snowflake_layout') error;
 
--- The worker is the rest of the shard.  None of these warns.
+-- The worker is the rest of the shard.  None of these is doubtful.
 SELECT typed, typed::snowflake_layout AS layout FROM (VALUES
 	('epoch=2015-01-01, time=41, datacenter=5, worker=5, sequence=12'), ('worker=5, datacenter=5'),
 	('shard=10, worker=5'), ('shard=10, datacenter=5, worker=5'), ('epoch=2023-01-01, worker=10'),
@@ -72,16 +72,10 @@ SELECT typed, typed::snowflake_layout AS layout FROM (VALUES
 SET DateStyle = ISO;
 SET TimeZone = 'UTC';
 
--- A text that may surprise keeps its meaning, and warns.
-SELECT shard, sequence FROM snowflake_decode(136169504773242881, 'epoch=2023-01-01, time=41, sequence=12, shard=10');
-SELECT snowflake_timestamp(175928847299117063, 'epoch=2015-01-01, time=41, datacenter=5, shard=5, sequence=12');
-SELECT epoch FROM snowflake_layout_info('epoch=157783680000');
-SELECT epoch FROM snowflake_layout_info('epoch=20200101000000');
-SELECT shard_bits FROM snowflake_layout_info('shard=7');
-SELECT field_order FROM snowflake_layout_info('sonyflake, shard=16, sequence=8');
-SELECT time_bits FROM snowflake_layout_info('epoch=15778368000, sequence=12, worker=5');
-
--- A statement warns of each text once, and of ten at most.
-SELECT count(('shard=' || 7 + n % 2)::snowflake_layout) FROM generate_series(1, 1000) n;
-\set VERBOSITY terse
-SELECT count(('time=' || n)::snowflake_layout) FROM generate_series(1, 30) n;
+-- A doubtful text is refused, and each text in the hint is accepted.
+SELECT typed, error, (SELECT count(reading[1]::snowflake_layout) FROM regexp_matches(error, '''(.*?)''', 'g') reading) AS readings
+FROM (VALUES
+	('tick=10ms, time=39, sequence=8, shard=16'), ('sonyflake, shard=16, sequence=8'), ('epoch=20200101000000'), ('epoch=157783680000'),
+	('twitter, datacenter=1, worker=3'), ('shard=7'), ('epoch=2015-01-01, time=41, datacenter=5, shard=5, sequence=12'), ('time=39'),
+	('epoch=15778368000, sequence=12, worker=5'), ('discord, time=42'), ('instagram, time=41')) v(typed),
+	pg_temp.try(quote_literal(typed) || '::snowflake_layout') error;

@@ -56,7 +56,7 @@ CREATE TABLE rest PARTITION OF t DEFAULT;
 CREATE TABLE narrow (id int) PARTITION BY RANGE (id);
 CREATE TABLE hashed (id bigint) PARTITION BY HASH (id);
 SELECT snowflake_create_partitions('t', '1 day', '2025-05-10', '2025-05-11');
-INSERT INTO t VALUES (snowflake_min_id('2025-06-02 12:00'));
+INSERT INTO t VALUES (snowflake_min_id('2025-06-02 12:00', 'standard'));
 SELECT pg_temp.try('snowflake_create_partitions(' || arguments || ')') FROM unnest(ARRAY[
 	$$'t', '1 month', '2025-04-01', '2025-06-01'$$,
 	$$'t', '1 day', '2025-06-01', '2025-06-04'$$,

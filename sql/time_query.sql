@@ -8,6 +8,7 @@ DECLARE
 BEGIN
 	FOR line IN EXECUTE 'EXPLAIN (COSTS OFF) ' || query LOOP
 		CONTINUE WHEN line !~ 'Scan|Cond|Filter|Removed';
+		line := regexp_replace(line, 'snowflake_internal_guard\(CASE.*END\)', 'guard');
 		RETURN NEXT regexp_replace(btrim(line, ' ->'), '\$0|\(InitPlan (expr_)?1\).col1', 'subquery');
 	END LOOP;
 END $$;
@@ -110,7 +111,7 @@ CREATE INDEX ON e (id);
 SELECT plan($$SELECT * FROM e ORDER BY n, snowflake_timestamp(id) LIMIT 20$$);
 
 -- An id outside the layout has no time, and so matches no comparison.
-CREATE TABLE odd AS SELECT unnest('{-1, 0, 9007199254740991, 9007199254740992}'::bigint[]) AS id;
+CREATE TABLE odd AS SELECT unnest('{-1, 14745600000, 9007199254740991, 9007199254740992}'::bigint[]) AS id;
 SELECT id FROM odd WHERE snowflake_timestamp(id, 'js53') < 'infinity';
 SELECT id FROM odd WHERE snowflake_timestamp(id, 'js53') > '-infinity';
 
@@ -139,12 +140,13 @@ SELECT plan($$SELECT * FROM t$$);
 SELECT n FROM t WHERE snowflake_timestamp(id) > '2025-03-02' ORDER BY n;
 RESET ROLE;
 
--- A role that may call the decoder alone gets the condition as it wrote it.
+-- A role that may not call the rewrite's functions gets the condition as it wrote it.
 SET plan_cache_mode = force_generic_plan;
 BEGIN;
 GRANT SELECT ON e, p TO regress_time_reader;
 REVOKE ALL ON ALL FUNCTIONS IN SCHEMA public FROM PUBLIC;
-GRANT EXECUTE ON FUNCTION snowflake_timestamp TO regress_time_reader;
+GRANT EXECUTE ON FUNCTION snowflake_timestamp, snowflake_internal_guard, snowflake_internal_real_time,
+	snowflake_internal_is_counter(bigint, snowflake_layout) TO regress_time_reader;
 PREPARE recent AS SELECT count(*) FROM (SELECT id FROM e UNION ALL TABLE p) u
 	WHERE snowflake_timestamp(id) BETWEEN '2025-03-10 23:58' AND now();
 EXECUTE recent;

@@ -13,7 +13,8 @@
 #include "common/compat.h"
 #include "common/settings.h"
 #include "common/version.h"
-#include "catalog/column_layout.h"
+#include "catalog/other_layout.h"
+#include "catalog/our_function.h"
 #include "state/claim.h"
 #include "state/cursor_table.h"
 #include "state/database_mark.h"
@@ -29,7 +30,6 @@
 #include "generator/generator.h"
 #include "generator/host.h"
 #include "planner/hooks.h"
-#include "planner/stored_calls.h"
 #include "planner/utility.h"
 
 SNOWFLAKE_MODULE_MAGIC;
@@ -45,7 +45,8 @@ _PG_init(void)
 	/* A cancel half way would leave the session unable to load us again. */
 	HOLD_INTERRUPTS();
 	planner_hooks_init();
-	column_layout_init();
+	our_function_init();
+	other_layout_init();
 	settings_init();
 	shmem_init(attach_all);
 	generator_init();
@@ -77,7 +78,6 @@ attach_all(void)
 static void
 end_transaction(XactEvent event, void *arg)
 {
-	stored_calls_end_transaction(event == XACT_EVENT_PRE_COMMIT);
 	if (event == XACT_EVENT_PRE_COMMIT)
 		sequence_sync_commit();
 	generator_end_transaction(event == XACT_EVENT_PRE_COMMIT ||

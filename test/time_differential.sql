@@ -66,7 +66,7 @@ DECLARE
 BEGIN
 	TRUNCATE ids, parted;
 	INSERT INTO ids
-	SELECT DISTINCT unnest(ARRAY[0, 1, last, last - 1, NULL, snowflake_min_id(at, layout), snowflake_max_id(at, layout)])
+	SELECT DISTINCT unnest(ARRAY[1::bigint << 40, (1::bigint << 40) + 1, last, last - 1, NULL, snowflake_min_id(at, layout), snowflake_max_id(at, layout)])
 	FROM unnest('{2025-03-09 07:30Z, 2025-11-02 05:30Z, 2025-11-02 06:30Z, 2026-01-01 05:00Z, 2026-01-01 00:00Z}'::timestamptz[]) base,
 		unnest('{-1 s, -10 ms, -1 ms, 0, 1 ms, 10 ms, 1 s}'::interval[]) shift, LATERAL (SELECT base + shift) s (at);
 	INSERT INTO parted TABLE ids;

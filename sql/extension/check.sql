@@ -66,5 +66,5 @@ $$;
 COMMENT ON FUNCTION snowflake_internal_server_problems() IS 'internal: what is wrong with the server';
 COMMENT ON FUNCTION snowflake_internal_call_problems(snowflake_layout, int) IS 'internal: what is wrong with a layout and shard';
 COMMENT ON FUNCTION snowflake_internal_time_ahead(regclass, name) IS 'internal: the time of an id that is ahead of the clock';
-COMMENT ON FUNCTION snowflake_internal_forgotten(regclass) IS 'internal: forgotten layouts in the definition of a table';
+COMMENT ON FUNCTION snowflake_internal_forgotten(regclass) IS 'internal: left-out layouts in the definition of a table';
 COMMENT ON FUNCTION snowflake_check() IS 'what is wrong, or soon will be; no rows if all is well';

@@ -19,7 +19,8 @@ CREATE OR REPLACE FUNCTION snowflake_decode(id bigint,
 	SUPPORT snowflake_time_support
 	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
 CREATE OR REPLACE FUNCTION snowflake_compose(created_at timestamptz, shard int, sequence int,
-	layout snowflake_layout DEFAULT 'standard') RETURNS bigint
+	layout snowflake_layout DEFAULT snowflake_default_layout())
+	RETURNS bigint SUPPORT snowflake_time_support
 	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
 CREATE OR REPLACE FUNCTION snowflake_min_id(ts timestamptz,
 	layout snowflake_layout DEFAULT snowflake_default_layout())
@@ -35,7 +36,7 @@ COMMENT ON FUNCTION snowflake_shard(bigint, snowflake_layout) IS 'the shard in a
 COMMENT ON FUNCTION snowflake_sequence(bigint, snowflake_layout) IS 'the sequence number in an id';
 COMMENT ON FUNCTION snowflake_decode(bigint, snowflake_layout) IS 'all the fields of an id';
 COMMENT ON FUNCTION snowflake_compose(timestamptz, int, int, snowflake_layout)
-	IS 'the id with these fields, for back-fills';
+	IS 'the id with these fields';
 COMMENT ON FUNCTION snowflake_min_id(timestamptz, snowflake_layout)
 	IS 'the first id of the tick that holds a time';
 COMMENT ON FUNCTION snowflake_max_id(timestamptz, snowflake_layout)

@@ -8,8 +8,9 @@ CREATE OR REPLACE FUNCTION snowflake_to_uuid(id bigint,
 	layout snowflake_layout DEFAULT snowflake_default_layout())
 	RETURNS uuid SUPPORT snowflake_time_support
 	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
-CREATE OR REPLACE FUNCTION snowflake_from_uuid(uuid uuid, layout snowflake_layout DEFAULT 'standard')
-	RETURNS bigint
+CREATE OR REPLACE FUNCTION snowflake_from_uuid(uuid uuid,
+	layout snowflake_layout DEFAULT snowflake_default_layout())
+	RETURNS bigint SUPPORT snowflake_time_support
 	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
 
 COMMENT ON FUNCTION snowflake_to_text(bigint, text) IS 'an id as base62, base32 or shortcode text';

@@ -2,242 +2,160 @@
  * column_layout.c
  *		Decides which layout a column's ids have.
  *
- * The first of these that gives a layout counts:
+ * The first of these that gives any evidence counts:
  *
- * 1. The column's default, or else its domain's, if that is a call of the
- *    generator with a layout that folds to a constant.
+ * 1. The column's default, or else its domain's, if it calls the generator.
  * 2. The columns that it inherits, as a partition or a child.
  * 3. The columns that it refers to by foreign key.
- *
- * If the defaults that are reached in this way disagree, it has no layout.
- *
- * We read the catalogs and never open a table, so we need no privilege and
- * wait for no table's lock.  In return, anything may be dropped as we look.
  */
 #include "postgres.h"
 
-#include "access/genam.h"
 #include "access/htup_details.h"
-#include "access/stratnum.h"
-#include "access/table.h"
 #include "catalog/pg_attrdef.h"
 #include "catalog/pg_constraint.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "optimizer/planmain.h"
-#include "utils/builtins.h"
-#include "utils/fmgroids.h"
-#include "utils/inval.h"
 #include "utils/lsyscache.h"
-#include "utils/rel.h"
 #include "utils/syscache.h"
 
+#include "catalog/catalog_rows.h"
 #include "catalog/column_layout.h"
 #include "catalog/fold_as_owner.h"
 #include "catalog/our_function.h"
 
-typedef struct Search
-{
-	PlannerInfo *root;
-	List *visited; /* of Visit, since foreign keys can form cycles */
-	int defaults;  /* how many have given a layout */
-	bool disagree;
-	ColumnLayout *result;
-} Search;
-
+/*
+ * Foreign keys can form cycles.  An answer that met a column still under way
+ * lacks that column's evidence, and so holds for the current look-up alone.
+ */
 typedef struct Visit
 {
-	Oid table;
-	AttrNumber column;
+	Oid key[2]; /* the table, and the column's number */
+	int64 lookup;
+	bool is_final;
+	ColumnLayout has;
 } Visit;
 
-/*
- * Columns that were found to have the usual default, the generator without
- * arguments.  This spares most plans a scan of pg_attrdef.
- */
-static Visit usual_columns[64];
+static ColumnLayout visit(LayoutSearch *search, Oid table, const char *name,
+						  bool *is_final);
+static ColumnLayout read_default(LayoutSearch *search,
+								 Form_pg_attribute column);
+static Const *constant_argument(LayoutSearch *search, Oid table,
+								FuncExpr *call, int position);
+static ColumnLayout follow_parents(LayoutSearch *search,
+								   Form_pg_attribute column, bool *is_final);
+static ColumnLayout follow_keys(LayoutSearch *search, Form_pg_attribute column,
+								bool *is_final);
+static void merge(ColumnLayout *into, ColumnLayout other);
 
-static void forget_table(Datum arg, Oid table);
-static void visit(Search *search, Oid table, const char *name,
-				  bool by_foreign_key);
-static bool is_first_visit(Search *search, Form_pg_attribute column);
-static Node *default_of(Search *search, Form_pg_attribute column);
-static bool generator_call(Search *search, Form_pg_attribute column,
-						   FuncExpr *call);
-static void read_default(Search *search, Form_pg_attribute column,
-						 bool by_foreign_key);
-static Const *constant_argument(Search *search, Oid table, FuncExpr *call,
-								int position);
-static void visit_parents(Search *search, Form_pg_attribute column,
-						  bool by_foreign_key);
-static void visit_referenced(Search *search, Form_pg_attribute column);
-static List *rows_about(Oid table, Oid catalog, Oid index, AttrNumber field);
-
-void
-column_layout_init(void)
+ColumnLayout
+column_layout_in(LayoutSearch *search, Oid table, const char *column)
 {
-	CacheRegisterRelcacheCallback(forget_table, 0);
+	search->lookups++;
+	return visit(search, table, column, &(bool){true});
 }
 
-/*
- * Returns false if the column has no layout, or does not exist.  If "root" is
- * given, its plan is made to depend on all that the answer depends on.
- */
+/* Returns false unless the column exists and has one layout. */
 bool
 column_layout(Oid table, const char *column, PlannerInfo *root,
 			  ColumnLayout *result)
 {
-	Search search = {.root = root, .result = result};
-
-	visit(&search, table, column, false);
-	return search.defaults > 0 && !search.disagree;
+	*result = column_layout_in(&(LayoutSearch){root}, table, column);
+	return result->evidence == LAYOUT_KNOWN;
 }
 
-static void
-forget_table(Datum arg, Oid table)
-{
-	if (OidIsValid(table))
-		usual_columns[table % lengthof(usual_columns)].table = InvalidOid;
-	else
-		memset(usual_columns, 0, sizeof(usual_columns));
-}
-
-static void
-visit(Search *search, Oid table, const char *name, bool by_foreign_key)
+static ColumnLayout
+visit(LayoutSearch *search, Oid table, const char *name, bool *is_final)
 {
 	HeapTuple row = name ? SearchSysCacheCopyAttName(table, name) : NULL;
-	int before = search->defaults;
 	Form_pg_attribute column;
+	ColumnLayout has = {LAYOUT_NONE};
+	Visit *entry;
+	bool found;
+	bool is_whole = true;
 
 	check_stack_depth();
 	CHECK_FOR_INTERRUPTS();
 	if (row == NULL)
-		return;
+		return has;
 	column = (Form_pg_attribute) GETSTRUCT(row);
-	if (!is_first_visit(search, column))
-		return;
 	if (search->root != NULL)
 		search->root->glob->relationOids =
 			lappend_oid(search->root->glob->relationOids, table);
+	has = read_default(search, column);
+	if (has.evidence != LAYOUT_NONE)
+		return has;
 
-	read_default(search, column, by_foreign_key);
-	if (search->defaults == before && column->attinhcount > 0)
-		visit_parents(search, column, by_foreign_key);
-	if (search->defaults == before)
-		visit_referenced(search, column);
-}
-
-static bool
-is_first_visit(Search *search, Form_pg_attribute column)
-{
-	Visit *visit;
-	ListCell *cell;
-
-	foreach (cell, search->visited)
+	if (search->visited == NULL)
+		search->visited =
+			hash_create("snowflake columns", 16,
+						&(HASHCTL){.keysize = sizeof(entry->key),
+								   .entrysize = sizeof(Visit),
+								   .hcxt = search->context
+											   ? search->context
+											   : CurrentMemoryContext},
+						HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
+	entry = hash_search(search->visited, (Oid[]){table, column->attnum},
+						HASH_ENTER, &found);
+	if (!found || (!entry->is_final && entry->lookup != search->lookups))
 	{
-		visit = lfirst(cell);
-		if (visit->table == column->attrelid &&
-			visit->column == column->attnum)
-			return false;
+		*entry = (Visit){{table, column->attnum}, search->lookups};
+		if (column->attinhcount > 0)
+			has = follow_parents(search, column, &is_whole);
+		if (has.evidence == LAYOUT_NONE)
+			has = follow_keys(search, column, &is_whole);
+		entry->has = has;
+		entry->is_final = is_whole;
 	}
-	visit = palloc(sizeof(Visit));
-	*visit = (Visit){column->attrelid, column->attnum};
-	search->visited = lappend(search->visited, visit);
-	return true;
+	*is_final &= entry->is_final;
+	return entry->has;
 }
 
-/* What an INSERT would use, or NULL. */
-static Node *
-default_of(Search *search, Form_pg_attribute column)
+static ColumnLayout
+read_default(LayoutSearch *search, Form_pg_attribute column)
 {
-	Relation catalog;
+	ColumnLayout has = {LAYOUT_KNOWN, layout_presets[0].layout};
 	Node *expression = NULL;
+	FuncExpr *call;
+	Const *value;
 	ListCell *cell;
 
-	if (!column->atthasdef)
+	if (column->atthasdef || search->as_of != NULL)
+		foreach (cell, catalog_rows(search->as_of, AttrDefaultIndexId,
+									column->attrelid, InvalidOid))
+			if (((Form_pg_attrdef) GETSTRUCT((HeapTuple) lfirst(cell)))
+					->adnum == column->attnum)
+				expression = catalog_tree(lfirst(cell), Anum_pg_attrdef_adbin);
+	if (expression == NULL && get_typtype(column->atttypid) == TYPTYPE_DOMAIN)
 	{
-		if (get_typtype(column->atttypid) != TYPTYPE_DOMAIN)
-			return NULL;
 		if (search->root != NULL)
 			record_plan_type_dependency(search->root, column->atttypid);
-		return get_typdefault(column->atttypid);
+		expression = get_typdefault(column->atttypid);
 	}
-
-	catalog = table_open(AttrDefaultRelationId, AccessShareLock);
-	foreach (cell, rows_about(column->attrelid, AttrDefaultRelationId,
-							  AttrDefaultIndexId, Anum_pg_attrdef_adrelid))
-	{
-		HeapTuple row = lfirst(cell);
-		bool is_null;
-		Datum tree = heap_getattr(row, Anum_pg_attrdef_adbin,
-								  RelationGetDescr(catalog), &is_null);
-
-		if (((Form_pg_attrdef) GETSTRUCT(row))->adnum == column->attnum)
-			expression = stringToNode(TextDatumGetCString(tree));
-	}
-	table_close(catalog, AccessShareLock);
-	return expression;
-}
-
-/* Returns false unless the default is a call of the generator. */
-static bool
-generator_call(Search *search, Form_pg_attribute column, FuncExpr *call)
-{
-	Visit *usual = &usual_columns[column->attrelid % lengthof(usual_columns)];
-	Node *expression;
-
-	*call = (FuncExpr){.args = NIL};
-	if (usual->table == column->attrelid && usual->column == column->attnum)
-		return true;
-
-	/* The table goes in first, so that a change while we read takes it out. */
-	*usual = (Visit){column->attrelid, InvalidAttrNumber};
-	expression = without_casts(default_of(search, column));
 
 	/* Every form of snowflake_next_id() has this symbol too. */
-	if (!is_call_of(expression, "snowflake_nextval"))
-		return false;
-	*call = *(FuncExpr *) expression;
-	if (column->atthasdef && call->args == NIL)
-		usual->column = column->attnum;
-	return true;
-}
-
-static void
-read_default(Search *search, Form_pg_attribute column, bool by_foreign_key)
-{
-	ColumnLayout found = {.layout = layout_presets[0].layout,
-						  .by_foreign_key = by_foreign_key};
-	ColumnLayout *result = search->result;
-	FuncExpr call;
-	Const *value;
-
-	if (!generator_call(search, column, &call))
-		return;
-	if (call_argument(&call, 0) != NULL)
+	call = (FuncExpr *) without_casts(expression);
+	if (!is_call_of((Node *) call, "snowflake_nextval"))
+		return (ColumnLayout){LAYOUT_NONE};
+	if (call_argument(call, 0) != NULL)
 	{
-		value = constant_argument(search, column->attrelid, &call, 0);
-		if (value == NULL)
-			return;
-		memcpy(&found.layout, DatumGetPointer(value->constvalue),
+		if ((value = constant_argument(search, column->attrelid, call, 0)) ==
+			NULL)
+			return (ColumnLayout){LAYOUT_UNCLEAR};
+		memcpy(&has.layout, DatumGetPointer(value->constvalue),
 			   sizeof(Layout));
 	}
-	value = constant_argument(search, column->attrelid, &call, 1);
-	found.has_shard = value != NULL;
-	found.shard = value ? DatumGetInt32(value->constvalue) : 0;
-
-	if (search->defaults++ == 0)
-		*result = found;
-	if (memcmp(&result->layout, &found.layout, sizeof(Layout)) != 0)
-		search->disagree = true;
-	if (!found.has_shard || found.shard != result->shard)
-		result->has_shard = false;
+	value = constant_argument(search, column->attrelid, call, 1);
+	has.has_shard = value != NULL;
+	has.shard = value ? DatumGetInt32(value->constvalue) : 0;
+	return has;
 }
 
 /* NULL if the argument is left out, is not constant, or is null. */
 static Const *
-constant_argument(Search *search, Oid table, FuncExpr *call, int position)
+constant_argument(LayoutSearch *search, Oid table, FuncExpr *call,
+				  int position)
 {
 	Node *argument = call_argument(call, position);
 	Const *value;
@@ -246,34 +164,35 @@ constant_argument(Search *search, Oid table, FuncExpr *call, int position)
 		return NULL;
 	if (search->root != NULL)
 		extract_query_dependencies_walker(argument, search->root);
-	value = fold_as_owner(argument, table, get_func_namespace(call->funcid));
+	value = fold_as_owner(argument, table);
 	return value != NULL && !value->constisnull ? value : NULL;
 }
 
-static void
-visit_parents(Search *search, Form_pg_attribute column, bool by_foreign_key)
+static ColumnLayout
+follow_parents(LayoutSearch *search, Form_pg_attribute column, bool *is_final)
 {
+	ColumnLayout has = {LAYOUT_NONE};
 	ListCell *cell;
 
-	foreach (cell,
-			 rows_about(column->attrelid, InheritsRelationId,
-						InheritsRelidSeqnoIndexId, Anum_pg_inherits_inhrelid))
+	foreach (cell, catalog_rows(search->as_of, InheritsRelidSeqnoIndexId,
+								column->attrelid, InvalidOid))
 	{
-		HeapTuple row = lfirst(cell);
+		Oid parent =
+			((Form_pg_inherits) GETSTRUCT((HeapTuple) lfirst(cell)))->inhparent;
 
-		visit(search, ((Form_pg_inherits) GETSTRUCT(row))->inhparent,
-			  NameStr(column->attname), by_foreign_key);
+		merge(&has, visit(search, parent, NameStr(column->attname), is_final));
 	}
+	return has;
 }
 
-static void
-visit_referenced(Search *search, Form_pg_attribute column)
+static ColumnLayout
+follow_keys(LayoutSearch *search, Form_pg_attribute column, bool *is_final)
 {
+	ColumnLayout has = {LAYOUT_NONE};
 	ListCell *cell;
 
-	foreach (cell, rows_about(column->attrelid, ConstraintRelationId,
-							  ConstraintRelidTypidNameIndexId,
-							  Anum_pg_constraint_conrelid))
+	foreach (cell, catalog_rows(search->as_of, ConstraintRelidTypidNameIndexId,
+								column->attrelid, InvalidOid))
 	{
 		HeapTuple row = lfirst(cell);
 		Form_pg_constraint key = (Form_pg_constraint) GETSTRUCT(row);
@@ -288,27 +207,24 @@ visit_referenced(Search *search, Form_pg_attribute column)
 								   NULL, NULL);
 		for (int i = 0; i < count; i++)
 			if (from[i] == column->attnum)
-				visit(search, key->confrelid,
-					  get_attname(key->confrelid, to[i], true), true);
+				merge(&has, visit(search, key->confrelid,
+								  get_attname(key->confrelid, to[i], true),
+								  is_final));
 	}
+	has.by_foreign_key = true;
+	return has;
 }
 
-/* Copies of a catalog's rows whose indexed field is this table. */
-static List *
-rows_about(Oid table, Oid catalog, Oid index, AttrNumber field)
+static void
+merge(ColumnLayout *into, ColumnLayout other)
 {
-	Relation relation = table_open(catalog, AccessShareLock);
-	List *rows = NIL;
-	ScanKeyData key;
-	SysScanDesc scan;
-	HeapTuple row;
-
-	ScanKeyInit(&key, field, BTEqualStrategyNumber, F_OIDEQ,
-				ObjectIdGetDatum(table));
-	scan = systable_beginscan(relation, index, true, NULL, 1, &key);
-	while ((row = systable_getnext(scan)) != NULL)
-		rows = lappend(rows, heap_copytuple(row));
-	systable_endscan(scan);
-	table_close(relation, AccessShareLock);
-	return rows;
+	if (other.evidence == LAYOUT_NONE)
+		return;
+	if (into->evidence == LAYOUT_NONE)
+		*into = other;
+	if (other.evidence == LAYOUT_UNCLEAR ||
+		!layout_equal(&into->layout, &other.layout))
+		into->evidence = LAYOUT_UNCLEAR;
+	if (!other.has_shard || other.shard != into->shard)
+		into->has_shard = false;
 }

@@ -18,26 +18,25 @@
 #include "optimizer/optimizer.h"
 #include "utils/builtins.h"
 #include "utils/guc.h"
-#include "utils/lsyscache.h"
 #include "utils/resowner.h"
 #include "utils/syscache.h"
 
-#include "common/warn_once.h"
 #include "catalog/fold_as_owner.h"
+#include "catalog/our_function.h"
 
-static Const *evaluate_as_owner(Node *expression, Oid table, Oid schema);
+static Const *evaluate_as_owner(Node *expression, Oid table);
 static char *schema_name(Oid schema);
 static void set_option(const char *name, const char *value);
 static Const *evaluate_if_immutable(Node *expression);
 static bool may_pass(int sqlstate);
 
 /*
- * Returns NULL if the expression is not immutable, or raises an error.  Its
- * functions find unqualified names in pg_catalog, the given schema and the
- * table's.
+ * Returns NULL if the expression is not constant, or raises an error.  Its
+ * functions find unqualified names in pg_catalog, the extension's schema and
+ * the table's.
  */
 Const *
-fold_as_owner(Node *expression, Oid table, Oid schema)
+fold_as_owner(Node *expression, Oid table)
 {
 	MemoryContext context = CurrentMemoryContext;
 	ResourceOwner resources = CurrentResourceOwner;
@@ -47,15 +46,15 @@ fold_as_owner(Node *expression, Oid table, Oid schema)
 	if (IsA(expression, Const))
 		return (Const *) expression;
 
-	/* A parallel query cannot start a subtransaction. */
+	/* A parallel query cannot start a subtransaction, so an error ends it. */
 	if (IsInParallelMode())
-		return NULL;
+		return evaluate_as_owner(expression, table);
 
 	BeginInternalSubTransaction(NULL);
 	MemoryContextSwitchTo(context);
 	PG_TRY();
 	{
-		value = evaluate_as_owner(expression, table, schema);
+		value = evaluate_as_owner(expression, table);
 		ReleaseCurrentSubTransaction();
 	}
 	PG_CATCH();
@@ -71,19 +70,12 @@ fold_as_owner(Node *expression, Oid table, Oid schema)
 
 	if (error != NULL && may_pass(error->sqlerrcode))
 		ReThrowError(error);
-	if (error != NULL)
-		warn_once(ERRCODE_WARNING,
-				  psprintf("could not tell the snowflake layout of a column of \"%s\"",
-						   get_rel_name(table)),
-				  psprintf("Evaluating its default failed with SQLSTATE %s.",
-						   unpack_sql_state(error->sqlerrcode)),
-				  "Let the table's owner execute the default's functions, and qualify the names in them. Until then a forgotten layout is not caught.");
 	return value;
 }
 
 /* After an error, the rollback restores the user and the settings. */
 static Const *
-evaluate_as_owner(Node *expression, Oid table, Oid schema)
+evaluate_as_owner(Node *expression, Oid table)
 {
 	HeapTuple row = SearchSysCacheCopy1(RELOID, ObjectIdGetDatum(table));
 	Form_pg_class relation;
@@ -99,9 +91,9 @@ evaluate_as_owner(Node *expression, Oid table, Oid schema)
 	SetUserIdAndSecContext(relation->relowner,
 						   restrictions | SECURITY_RESTRICTED_OPERATION);
 	settings = NewGUCNestLevel();
-	set_option("search_path",
-			   psprintf("pg_catalog, %s, %s, pg_temp", schema_name(schema),
-						schema_name(relation->relnamespace)));
+	set_option("search_path", psprintf("pg_catalog, %s, %s, pg_temp",
+									   schema_name(our_schema(NULL)),
+									   schema_name(relation->relnamespace)));
 	set_option("client_min_messages", "error");
 
 	value = evaluate_if_immutable(expression);
@@ -132,7 +124,7 @@ evaluate_if_immutable(Node *expression)
 {
 	Node *folded = (Node *) expression_planner((Expr *) expression);
 
-	if (contain_mutable_functions(folded))
+	if (contain_mutable_functions(folded) || contain_var_clause(folded))
 		return NULL;
 	return (Const *) evaluate_expr((Expr *) folded, exprType(folded), -1,
 								   InvalidOid);

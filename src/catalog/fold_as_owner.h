@@ -7,6 +7,6 @@
 
 #include "nodes/primnodes.h"
 
-extern Const *fold_as_owner(Node *expression, Oid table, Oid schema);
+extern Const *fold_as_owner(Node *expression, Oid table);
 
 #endif

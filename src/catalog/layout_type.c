@@ -11,8 +11,8 @@
 #include "utils/builtins.h"
 
 #include "common/clock.h"
+#include "common/restoring.h"
 #include "common/result_row.h"
-#include "common/warn_once.h"
 #include "catalog/layout_type.h"
 
 PG_FUNCTION_INFO_V1(snowflake_layout_in);
@@ -25,7 +25,7 @@ PG_FUNCTION_INFO_V1(snowflake_layout_info);
 PG_FUNCTION_INFO_V1(snowflake_internal_presets);
 
 static Layout *layout_from_text(const char *text);
-static bool arguments_equal(FunctionCallInfo fcinfo);
+static void refuse_doubtful(const char *text, const Doubt *doubt);
 
 Datum
 snowflake_layout_in(PG_FUNCTION_ARGS)
@@ -60,13 +60,13 @@ snowflake_layout_send(PG_FUNCTION_ARGS)
 Datum
 snowflake_layout_eq(PG_FUNCTION_ARGS)
 {
-	PG_RETURN_BOOL(arguments_equal(fcinfo));
+	PG_RETURN_BOOL(layout_equal(PG_GETARG_LAYOUT(0), PG_GETARG_LAYOUT(1)));
 }
 
 Datum
 snowflake_layout_ne(PG_FUNCTION_ARGS)
 {
-	PG_RETURN_BOOL(!arguments_equal(fcinfo));
+	PG_RETURN_BOOL(!layout_equal(PG_GETARG_LAYOUT(0), PG_GETARG_LAYOUT(1)));
 }
 
 Datum
@@ -142,26 +142,30 @@ layout_from_text(const char *text)
 {
 	Layout *layout = palloc(sizeof(Layout));
 	Cause cause;
+	Doubt doubt;
 
-	if (!layout_parse(text, layout, &cause))
+	if (!layout_parse(text, layout, &cause, &doubt))
 		ereport(ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
 				errmsg("invalid snowflake layout: \"%.*s\"",
 					   pg_mbcliplen(text, (int) strlen(text), 200), text),
 				errdetail("%s", cause.text),
 				errhint("Give a preset, overrides or both, as in 'instagram, epoch=2018-01-01'."));
-	if (*cause.text != '\0')
-		warn_once(ERRCODE_WARNING,
-				  psprintf("snowflake layout \"%.200s\" may not mean what was intended",
-						   text),
-				  cause.text,
-				  psprintf("If this is the layout that you want, write it as '%s'.",
-						   layout_to_text(layout)));
+	if (*doubt.cause.text != '\0' && !is_restoring())
+		refuse_doubtful(text, &doubt);
 	return layout;
 }
 
-static bool
-arguments_equal(FunctionCallInfo fcinfo)
+static void
+refuse_doubtful(const char *text, const Doubt *doubt)
 {
-	return memcmp(PG_GETARG_LAYOUT(0), PG_GETARG_LAYOUT(1), sizeof(Layout)) ==
-		   0;
+	StringInfoData readings;
+
+	initStringInfo(&readings);
+	for (int i = 0; i < doubt->count; i++)
+		appendStringInfo(&readings, "%s'%s'", i > 0 ? " or " : "",
+						 layout_to_text(&doubt->readings[i]));
+	ereport(ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
+			errmsg("ambiguous snowflake layout: \"%.200s\"", text),
+			errdetail("%s", doubt->cause.text),
+			errhint("Write the one that you mean: %s.", readings.data));
 }

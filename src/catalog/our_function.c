@@ -4,29 +4,84 @@
  */
 #include "postgres.h"
 
+#include "access/genam.h"
 #include "access/htup_details.h"
+#include "access/stratnum.h"
+#include "access/table.h"
 #include "access/transam.h"
+#include "catalog/pg_extension.h"
 #include "catalog/pg_language.h"
 #include "catalog/pg_proc.h"
 #include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
 #include "utils/builtins.h"
+#include "utils/fmgroids.h"
+#include "utils/inval.h"
 #include "utils/lsyscache.h"
+#include "utils/rel.h"
 #include "utils/syscache.h"
 
+#include "common/version.h"
 #include "catalog/our_function.h"
 
+/* The planner asks about the same few functions for every query. */
+static struct
+{
+	Oid function;
+	char symbol[NAMEDATALEN];
+} known[32];
+
+static void forget_functions(Datum arg, int cache, uint32 hash);
 static char *text_field(HeapTuple row, AttrNumber field);
 
-/* Returns an empty string for a function that is not in this library. */
+void
+our_function_init(void)
+{
+	CacheRegisterSyscacheCallback(PROCOID, forget_functions, 0);
+}
+
+/* The extension's schema, or InvalidOid.  "version" may be NULL. */
+Oid
+our_schema(char **version)
+{
+	Relation extensions = table_open(ExtensionRelationId, AccessShareLock);
+	Oid schema = InvalidOid;
+	ScanKeyData key;
+	SysScanDesc scan;
+	HeapTuple row;
+
+	ScanKeyInit(&key, Anum_pg_extension_extname, BTEqualStrategyNumber,
+				F_NAMEEQ, CStringGetDatum("snowflake"));
+	scan = systable_beginscan(extensions, ExtensionNameIndexId, true, NULL, 1,
+							  &key);
+	if ((row = systable_getnext(scan)) != NULL)
+		schema = ((Form_pg_extension) GETSTRUCT(row))->extnamespace;
+	if (row != NULL && version != NULL)
+		*version =
+			TextDatumGetCString(heap_getattr(row, Anum_pg_extension_extversion,
+											 RelationGetDescr(extensions),
+											 &(bool){0}));
+	systable_endscan(scan);
+	table_close(extensions, AccessShareLock);
+	return schema;
+}
+
+/*
+ * Returns an empty string for a function that is not in this library.  The
+ * result is good until the next call.
+ */
 const char *
 our_function_symbol(Oid function)
 {
+	int place = (int) (function % lengthof(known));
 	const char *symbol = "";
 	HeapTuple row;
 
 	/* Not FirstNormalObjectId: single-user mode hands out lower ones. */
 	if (function < FirstUnpinnedObjectId)
 		return symbol;
+	if (known[place].function == function)
+		return known[place].symbol;
 	row = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
 	if (row == NULL)
 		return symbol;
@@ -39,6 +94,8 @@ our_function_symbol(Oid function)
 			symbol = text_field(row, Anum_pg_proc_prosrc);
 	}
 	ReleaseSysCache(row);
+	known[place].function = function;
+	strlcpy(known[place].symbol, symbol, NAMEDATALEN);
 	return symbol;
 }
 
@@ -98,6 +155,24 @@ function_beside(Oid other, const char *name, const Oid *types, int count)
 	return *our_function_symbol(function) != '\0' ? function : InvalidOid;
 }
 
+/* A call of such a function that we cannot do without. */
+FuncExpr *
+call_beside(Oid other, const char *name, List *arguments)
+{
+	Oid types[2];
+	Oid function;
+	ListCell *cell;
+
+	Assert(list_length(arguments) <= lengthof(types));
+	foreach (cell, arguments)
+		types[foreach_current_index(cell)] = exprType(lfirst(cell));
+	function = function_beside(other, name, types, list_length(arguments));
+	if (!OidIsValid(function))
+		version_refuse(psprintf("Function %s is missing.", name));
+	return makeFuncExpr(function, get_func_rettype(function), arguments,
+						InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
+}
+
 /* The column of this query level that the argument is, or NULL. */
 Var *
 column_in(Node *argument)
@@ -130,6 +205,13 @@ without_casts(Node *node)
 			break;
 	}
 	return node;
+}
+
+static void
+forget_functions(Datum arg, int cache, uint32 hash)
+{
+	for (int i = 0; i < (int) lengthof(known); i++)
+		known[i].function = InvalidOid;
 }
 
 /* A C function has both of the fields that we read. */

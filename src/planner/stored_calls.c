@@ -1,51 +1,34 @@
 /*
  * stored_calls.c
- *		Forgotten layouts in generated columns, indexes, keys and constraints.
+ *		Finds left-out layouts in the definition of a table with another
+ *layout.
  *
- * These are never part of a planned query, yet a generated column would store
- * the wrong time for a later DELETE to act on.  So we note the tables whose
- * definition a transaction changes, and warn when it commits.  By then their
- * defaults and foreign keys are in place, in whichever order they were made.
+ * In an index, generated column, constraint, partition key or trigger
+ *condition, a layout that is left out is always 'standard'.
  */
 #include "postgres.h"
 
-#include "access/relation.h"
-#include "catalog/index.h"
-#include "catalog/objectaccess.h"
+#include "access/transam.h"
 #include "catalog/pg_attrdef.h"
-#include "catalog/pg_class.h"
 #include "catalog/pg_constraint.h"
-#include "storage/lmgr.h"
+#include "catalog/pg_index.h"
+#include "catalog/pg_partitioned_table.h"
+#include "catalog/pg_trigger.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
 #include "utils/builtins.h"
-#include "utils/memutils.h"
-#include "utils/snapmgr.h"
-#include "utils/syscache.h"
 
 #include "common/result_row.h"
-#include "common/warn_once.h"
-#include "planner/decoder_support.h"
-#include "planner/forgotten_layout.h"
+#include "catalog/catalog_rows.h"
+#include "planner/left_out.h"
 #include "planner/stored_calls.h"
-#include "planner/table_expressions.h"
 
 PG_FUNCTION_INFO_V1(snowflake_internal_forgotten);
 
-static object_access_hook_type previous_hook;
-
-/* Tables, indexes and constraints, in the transaction's memory. */
-static List *changed;
-
-static void notice_object(ObjectAccessType access, Oid catalog, Oid object,
-						  int column, void *arg);
-static Oid table_of(Oid object);
-static List *forgotten_in_table(Oid table);
-
-void
-stored_calls_init(void)
-{
-	previous_hook = object_access_hook;
-	object_access_hook = notice_object;
-}
+static List *check_expression(List *found, Oid table, Snapshot as_of,
+							  Node *expression);
+static bool has_added_function(Node *node, void *context);
+static bool is_added(Oid function, void *context);
 
 /* For snowflake_check(). */
 Datum
@@ -54,11 +37,15 @@ snowflake_internal_forgotten(PG_FUNCTION_ARGS)
 	ListCell *cell;
 
 	InitMaterializedSRF(fcinfo, 0);
-	foreach (cell, forgotten_in_table(PG_GETARG_OID(0)))
+	foreach (cell, other_layout()
+					   ? stored_calls_misreading(PG_GETARG_OID(0), NULL)
+					   : NIL)
 	{
-		Forgotten *call = lfirst(cell);
-		Datum values[] = {CStringGetTextDatum(call->message),
-						  CStringGetTextDatum(call->hint)};
+		StoredCall *call = lfirst(cell);
+		Datum values[] =
+			{CStringGetTextDatum(call->message),
+			 CStringGetTextDatum(psprintf("%s Drop what holds the call, and create it again.",
+										  call->hint))};
 		bool nulls[lengthof(values)] = {0};
 
 		result_add_row(fcinfo, values, nulls);
@@ -66,83 +53,88 @@ snowflake_internal_forgotten(PG_FUNCTION_ARGS)
 	return (Datum) 0;
 }
 
-/* The server plans a new expression, to see that it is immutable. */
-static void
-notice_object(ObjectAccessType access, Oid catalog, Oid object, int column,
-			  void *arg)
+/* A list of StoredCall. */
+List *
+stored_calls_misreading(Oid table, Snapshot as_of)
 {
-	if (previous_hook)
-		previous_hook(access, catalog, object, column, arg);
-
-	/* For a default, the object is its table. */
-	if (access == OAT_POST_CREATE &&
-		(catalog == AttrDefaultRelationId || catalog == ConstraintRelationId ||
-		 (catalog == RelationRelationId && statement_uses_decoder())) &&
-		(changed == NIL || llast_oid(changed) != object))
+	static const struct
 	{
-		MemoryContext previous = MemoryContextSwitchTo(TopTransactionContext);
+		Oid index;
+		AttrNumber field;
+	} places[] = {{AttrDefaultIndexId, Anum_pg_attrdef_adbin},
+				  {ConstraintRelidTypidNameIndexId, Anum_pg_constraint_conbin},
+				  {IndexIndrelidIndexId, Anum_pg_index_indexprs},
+				  {IndexIndrelidIndexId, Anum_pg_index_indpred},
+				  {PartitionedRelidIndexId,
+				   Anum_pg_partitioned_table_partexprs},
+				  {TriggerRelidNameIndexId, Anum_pg_trigger_tgqual}};
+	List *found = NIL;
+	ListCell *row;
+	ListCell *key;
 
-		changed = lappend_oid(changed, object);
-		MemoryContextSwitchTo(previous);
-	}
+	for (int i = 0; i < (int) lengthof(places) && OidIsValid(table); i++)
+		foreach (row, catalog_rows(as_of, places[i].index, table, InvalidOid))
+		{
+			Node *tree = catalog_tree(lfirst(row), places[i].field);
+
+			foreach (key, tree == NULL || IsA(tree, List) ? (List *) tree
+														  : list_make1(tree))
+				found = check_expression(found, table, as_of, lfirst(key));
+		}
+	return found;
 }
 
-void
-stored_calls_end_transaction(bool is_committing)
+/* A call that builds an id may be compared with any column of its expression. */
+static List *
+check_expression(List *found, Oid table, Snapshot as_of, Node *expression)
 {
-	List *objects = changed;
-	ListCell *object;
 	ListCell *cell;
+	ListCell *var;
 
-	changed = NIL;
-	if (objects == NIL || !is_committing)
-		return;
-
-	PushActiveSnapshot(GetTransactionSnapshot());
-	foreach (object, objects)
+	if (!contain_var_clause(expression) ||
+		!has_added_function(expression, NULL))
+		return found;
+	foreach (cell, left_out_calls(expression, table))
 	{
-		foreach (cell, forgotten_in_table(table_of(lfirst_oid(object))))
-		{
-			Forgotten *call = lfirst(cell);
+		FuncExpr *call = lfirst(cell);
 
-			warn_once(ERRCODE_INVALID_PARAMETER_VALUE, call->message,
-					  call->detail, call->hint);
+		foreach (var, pull_var_clause(left_out_id(call) ? left_out_id(call)
+														: expression,
+									  0))
+		{
+			OtherLayout column = {table, lfirst_node(Var, var)->varattno};
+			StoredCall *wrong;
+
+			column.has =
+				column_layout_in(&(LayoutSearch){.as_of = as_of}, table,
+								 get_attname(table, column.column, true));
+			if (!layout_is_other(&column.has))
+				continue;
+			wrong = palloc(sizeof(StoredCall));
+			wrong->message = left_out_message(call->funcid, &column);
+			wrong->hint =
+				psprintf("Write %s.",
+						 left_out_spelling(call->funcid,
+										   column.has.evidence == LAYOUT_KNOWN
+											   ? &column.has.layout
+											   : NULL));
+			found = lappend(found, wrong);
 		}
 	}
-	PopActiveSnapshot();
+	return found;
 }
 
-static Oid
-table_of(Oid object)
+/* Does it call any function that is not built in? */
+static bool
+has_added_function(Node *node, void *context)
 {
-	HeapTuple row = SearchSysCacheCopy1(CONSTROID, ObjectIdGetDatum(object));
-	Oid table = row ? ((Form_pg_constraint) GETSTRUCT(row))->conrelid
-					: IndexGetRelation(object, true);
-
-	return OidIsValid(table) ? table : object;
+	return node != NULL &&
+		   (check_functions_in_node(node, is_added, NULL) ||
+			expression_tree_walker(node, has_added_function, NULL));
 }
 
-/* Passes over a table that is gone, or that someone else is altering. */
-static List *
-forgotten_in_table(Oid table)
+static bool
+is_added(Oid function, void *context)
 {
-	RangeTblEntry entry = {.type = T_RangeTblEntry,
-						   .rtekind = RTE_RELATION,
-						   .relid = table};
-	Query query = {.type = T_Query, .rtable = list_make1(&entry)};
-	Relation relation;
-	List *expressions = NIL;
-
-	if (!ConditionalLockRelationOid(table, AccessShareLock))
-		return NIL;
-	if ((relation = try_relation_open(table, NoLock)) != NULL)
-	{
-		expressions =
-			table_expressions(relation, WITH_CHECKS | WITH_GENERATED);
-		relation_close(relation, NoLock);
-	}
-	UnlockRelationOid(table, AccessShareLock);
-	return expressions
-			   ? forgotten_layouts(&(Scope){&query}, (Node *) expressions)
-			   : NIL;
+	return function >= FirstUnpinnedObjectId;
 }

@@ -1,11 +1,18 @@
 /*
  * stored_calls.h
- *		Forgotten layouts in generated columns, indexes, keys and constraints.
+ *		Finds left-out layouts in the definition of a table with another layout.
  */
 #ifndef SNOWFLAKE_STORED_CALLS_H
 #define SNOWFLAKE_STORED_CALLS_H
 
-extern void stored_calls_init(void);
-extern void stored_calls_end_transaction(bool is_committing);
+#include "catalog/other_layout.h"
+
+typedef struct StoredCall
+{
+	char *message;
+	char *hint;
+} StoredCall;
+
+extern List *stored_calls_misreading(Oid table, Snapshot as_of);
 
 #endif

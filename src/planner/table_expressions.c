@@ -22,44 +22,28 @@ static List *add_stored(List *expressions, int cache, Oid key,
 						AttrNumber field);
 static bool calls(Node *node, void *function);
 
-/* As they were parsed.  Their Vars have number 1. */
-List *
-table_expressions(Relation table, int with)
+/* Does an index, the partition key or, if asked, a CHECK constraint call it? */
+bool
+table_calls(Oid table, bool with_checks, Oid function)
 {
-	TupleDesc columns = RelationGetDescr(table);
-	TupleConstr *rules = columns->constr;
+	Relation relation = relation_open(table, NoLock);
+	TupleConstr *rules = RelationGetDescr(relation)->constr;
 	List *expressions = NIL;
 	ListCell *cell;
 
-	foreach (cell, RelationGetIndexList(table))
+	foreach (cell, RelationGetIndexList(relation))
 	{
 		expressions = add_stored(expressions, INDEXRELID, lfirst_oid(cell),
 								 Anum_pg_index_indexprs);
 		expressions = add_stored(expressions, INDEXRELID, lfirst_oid(cell),
 								 Anum_pg_index_indpred);
 	}
-	if (table->rd_rel->relkind == RELKIND_PARTITIONED_TABLE)
-		expressions =
-			add_stored(expressions, PARTRELID, RelationGetRelid(table),
-					   Anum_pg_partitioned_table_partexprs);
-
-	for (int i = 0; rules && (with & WITH_CHECKS) && i < rules->num_check; i++)
+	if (relation->rd_rel->relkind == RELKIND_PARTITIONED_TABLE)
+		expressions = add_stored(expressions, PARTRELID, table,
+								 Anum_pg_partitioned_table_partexprs);
+	for (int i = 0; rules && with_checks && i < rules->num_check; i++)
 		expressions =
 			lappend(expressions, stringToNode(rules->check[i].ccbin));
-	for (int i = 0; rules && (with & WITH_GENERATED) && i < rules->num_defval;
-		 i++)
-		if (TupleDescAttr(columns, rules->defval[i].adnum - 1)->attgenerated)
-			expressions =
-				lappend(expressions, stringToNode(rules->defval[i].adbin));
-	return expressions;
-}
-
-bool
-table_calls(Oid table, int with, Oid function)
-{
-	Relation relation = relation_open(table, NoLock);
-	List *expressions = table_expressions(relation, with);
-
 	relation_close(relation, NoLock);
 	return calls((Node *) expressions, &function);
 }

@@ -47,6 +47,8 @@ typedef struct Comparison
 } Comparison;
 
 static Node *rewrite_comparison(TimeRewrite *rewrite, OpExpr *op);
+static Expr *for_each_child(PlannerInfo *root, OpExpr *op,
+							const FuncExpr *call);
 static bool match_either_way(const TimeRewrite *rewrite, OpExpr *op,
 							 Comparison *found);
 static bool match(const TimeRewrite *rewrite, Oid opno, Node *left,
@@ -92,20 +94,6 @@ time_condition_rewrite(TimeRewrite *rewrite, Node *condition)
 				   : condition;
 }
 
-/* Wraps a condition in a marker, or returns it as it is if we may not. */
-Expr *
-time_condition_mark(const TimeRewrite *rewrite, const char *marker,
-					Expr *condition)
-{
-	Oid function =
-		function_beside(rewrite->decoder, marker, &(Oid){BOOLOID}, 1);
-
-	if (!may_call(rewrite->root, function))
-		return condition;
-	return (Expr *) makeFuncExpr(function, BOOLOID, list_make1(condition),
-								 InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
-}
-
 /*
  * The comparison has been translated for a child table, which also gets the
  * range that stands beside it.  Returns the comparison if the child needs it
@@ -120,7 +108,7 @@ time_condition_for_child(PlannerInfo *root, OpExpr *op)
 	if (!match_either_way(&(TimeRewrite){root}, op, &found))
 		return (Node *) op;
 	table = planner_rt_fetch(found.table, root);
-	if (table_calls(table->relid, WITH_CHECKS, found.call->funcid))
+	if (table_calls(table->relid, true, found.call->funcid))
 		return (Node *) op;
 	return table->inh ? NULL : makeBoolConst(true, false);
 }
@@ -150,15 +138,23 @@ rewrite_comparison(TimeRewrite *rewrite, OpExpr *op)
 	checks_count = (children != NULL && children[found.table] != NULL) ||
 				   constraint_exclusion == CONSTRAINT_EXCLUSION_ON;
 	if (found.joins ||
-		table_calls(table->relid, checks_count ? WITH_CHECKS : 0,
-					found.call->funcid))
+		table_calls(table->relid, checks_count, found.call->funcid))
 		conditions = lappend(conditions, op);
 	else if (table->inh)
 		conditions =
-			lappend(conditions,
-					time_condition_mark(rewrite, "snowflake_time_condition",
-										(Expr *) op));
+			lappend(conditions, for_each_child(rewrite->root, op, found.call));
 	return (Node *) make_ands_explicit(conditions);
+}
+
+/* Wraps the comparison in its marker (see time_rewrite.c), if the role may
+ * call that. */
+static Expr *
+for_each_child(PlannerInfo *root, OpExpr *op, const FuncExpr *call)
+{
+	FuncExpr *marker =
+		call_beside(call->funcid, "snowflake_time_condition", list_make1(op));
+
+	return may_call(root, marker->funcid) ? (Expr *) marker : (Expr *) op;
 }
 
 static bool

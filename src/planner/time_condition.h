@@ -11,13 +11,11 @@ typedef struct TimeRewrite
 {
 	PlannerInfo *root;
 	RelOptInfo *rel; /* whose ids to look for; NULL for any table's */
-	Oid decoder;	 /* snowflake_timestamp(), once something is rewritten */
+	Oid decoder;	 /* a function of ours, once something is rewritten */
 } TimeRewrite;
 
 /* Returns a new condition, or the same pointer if there is nothing to do. */
 extern Node *time_condition_rewrite(TimeRewrite *rewrite, Node *condition);
-extern Expr *time_condition_mark(const TimeRewrite *rewrite,
-								 const char *marker, Expr *condition);
 extern Node *time_condition_for_child(PlannerInfo *root, OpExpr *op);
 
 #endif

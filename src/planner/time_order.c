@@ -84,7 +84,7 @@ rewrite_key(PlannerInfo *root, const RelOptInfo *rel, SortGroupClause *key,
 
 	/* An index or partition key on the time may give the order as it stands. */
 	if (!table_has_index_on(table, id->varattno) ||
-		table_calls(table, 0, call->funcid))
+		table_calls(table, false, call->funcid))
 		return;
 
 	key->tleSortGroupRef = reference_to(root, (Expr *) id);

@@ -16,7 +16,8 @@
  * snowflake_time_condition() wraps a comparison that a range of ids implies.
  * It folds to that comparison or to true, or stays as it is.
  * snowflake_internal_for_branch() wraps a union's condition, and folds to that
- * condition as rewritten for the branch, which can hold only the first marker.
+ * condition as rewritten and guarded for the branch.  That can hold only the
+ * first marker.
  *
  * The server may fold our result again, any number of times.  That ends
  *because no marker folds to anything that holds a marker of its own kind.
@@ -29,12 +30,14 @@
 #include "optimizer/restrictinfo.h"
 
 #include "catalog/our_function.h"
-#include "planner/forgotten_layout.h"
+#include "planner/guard_places.h"
 #include "planner/time_condition.h"
 #include "planner/time_rewrite.h"
 
 PG_FUNCTION_INFO_V1(snowflake_time_condition);
 PG_FUNCTION_INFO_V1(snowflake_internal_for_branch);
+
+bool enable_time_rewrite = true;
 
 static void rewrite_join_tree(TimeRewrite *rewrite, Node *node);
 static void rewrite_list(TimeRewrite *rewrite, Node **conditions);
@@ -61,11 +64,13 @@ time_rewrite_conditions(PlannerInfo *root, RelOptInfo *rel)
 	ListCell *cell;
 
 	/* A partition or child table inherits its parent's rewritten conditions. */
+	if (rel->reloptkind != RELOPT_BASEREL &&
+		!OidIsValid(root->append_rel_array[rel->relid]->parent_reloid))
+		mark_union_conditions(&rewrite, root->append_rel_array[rel->relid]);
+	if (!enable_time_rewrite)
+		return;
 	if (rel->reloptkind == RELOPT_BASEREL)
 		rewrite_join_tree(&rewrite, (Node *) root->parse->jointree);
-	else if (!OidIsValid(root->append_rel_array[rel->relid]->parent_reloid))
-		mark_union_conditions(&rewrite, root->append_rel_array[rel->relid]);
-
 	foreach (cell, root->simple_rte_array[rel->relid]->securityQuals)
 		rewrite_list(&rewrite, (Node **) &lfirst(cell));
 }
@@ -74,13 +79,24 @@ time_rewrite_conditions(PlannerInfo *root, RelOptInfo *rel)
 Node *
 time_rewrite_for_child(PlannerInfo *root, FuncExpr *marker)
 {
+	Node *condition = linitial(marker->args);
+	Expr *guard;
+
 	/* A marker that a user wrote is folded before any table is seen. */
 	if (root == NULL || root->simple_rte_array == NULL)
-		return linitial(marker->args);
+		return condition;
 	if (is_call_of((Node *) marker, "snowflake_time_condition"))
-		return time_condition_for_child(root, linitial(marker->args));
-	return time_condition_rewrite(&(TimeRewrite){root},
-								  linitial(marker->args));
+		return time_condition_for_child(root, (OpExpr *) condition);
+
+	guard = guard_for_branch(root, (Expr *) condition);
+	if (enable_time_rewrite)
+		condition = time_condition_rewrite(&(TimeRewrite){root}, condition);
+	if (guard == NULL)
+		return condition;
+	return (Node *)
+		make_andclause(lappend(list_copy(make_ands_implicit((Expr *)
+																condition)),
+							   guard));
 }
 
 static void
@@ -113,20 +129,15 @@ rewrite_list(TimeRewrite *rewrite, Node **conditions)
 	{
 		Node *after = time_condition_rewrite(rewrite, lfirst(cell));
 
-		if (after == lfirst(cell))
-		{
-			result = lappend(result, after);
-			continue;
-		}
-		result = list_concat(result, make_ands_implicit((Expr *) after));
-
-		/* The check at the end of planning will no longer find these calls. */
-		forgotten_layout_check(rewrite->root, lfirst(cell));
+		result = after == lfirst(cell)
+					 ? lappend(result, after)
+					 : list_concat(result, make_ands_implicit((Expr *) after));
 	}
 	*conditions = (Node *) result;
 }
 
-/* Marks those of the union's conditions that we can rewrite for this branch. */
+/* Marks those of the union's conditions that this branch would rewrite or
+ * guard. */
 static void
 mark_union_conditions(TimeRewrite *rewrite, AppendRelInfo *branch)
 {
@@ -140,14 +151,24 @@ mark_union_conditions(TimeRewrite *rewrite, AppendRelInfo *branch)
 		RestrictInfo *marked;
 		Node *translated =
 			adjust_appendrel_attrs(root, (Node *) plain->clause, 1, &branch);
+		Expr *guard;
 
-		if (time_condition_rewrite(rewrite, translated) == translated)
+		if (is_call_of(translated, "snowflake_internal_for_branch"))
 			continue;
+		guard = guard_for_branch(root, (Expr *) translated);
+		if (guard != NULL)
+			rewrite->decoder = ((FuncExpr *) guard)->funcid;
+		else if (!enable_time_rewrite ||
+				 time_condition_rewrite(rewrite, translated) == translated)
+			continue;
+
+		/* This marker is never executed, so it needs no privilege. */
 		marked =
 			make_simple_restrictinfo(root,
-									 time_condition_mark(rewrite,
-														 "snowflake_internal_for_branch",
-														 plain->clause));
+									 (Expr *)
+										 call_beside(rewrite->decoder,
+													 "snowflake_internal_for_branch",
+													 list_make1(plain->clause)));
 		marked->is_pushed_down = plain->is_pushed_down;
 		marked->security_level = plain->security_level;
 		lfirst(cell) = marked;

@@ -9,5 +9,6 @@
 extern bool in_copy_from;
 
 extern void utility_init(void);
+extern void utility_check_first_statement(void);
 
 #endif

@@ -18,16 +18,13 @@ static bool split_shard(const Typed *typed, Layout *layout, Cause *cause);
 static bool check_whole(const Layout *layout, Cause *cause);
 static char *trim(char *text);
 
-/*
- * If the text is refused, the cause says why.  If it is accepted, the cause is
- * empty, or says why its author may have meant another layout.
- */
+/* If the text is invalid, the cause says why.  A valid one may leave a doubt. */
 bool
-layout_parse(const char *text, Layout *layout, Cause *cause)
+layout_parse(const char *text, Layout *layout, Cause *cause, Doubt *doubt)
 {
 	char copy[MAX_LAYOUT_TEXT + 1] = "";
 	size_t length = strnlen(text, sizeof(copy));
-	Typed typed = {0};
+	Typed typed = {.preset = layout_presets};
 
 	if (length > MAX_LAYOUT_TEXT)
 		return reject(cause, "A layout has at most %d bytes.",
@@ -61,7 +58,7 @@ layout_parse(const char *text, Layout *layout, Cause *cause)
 	/* Without a shard both orders give the same ids, so make them equal. */
 	if (layout->shard_bits == 0)
 		layout->sequence_first = false;
-	note_doubts(&typed, layout, cause);
+	note_doubts(&typed, layout, doubt);
 	return true;
 }
 
@@ -72,7 +69,7 @@ layout_format(const Layout *layout, char text[MAX_LAYOUT_TEXT])
 	char epoch[MAX_EPOCH_TEXT];
 
 	for (const Preset *preset = layout_presets; preset->name; preset++)
-		if (memcmp(layout, &preset->layout, sizeof(Layout)) == 0)
+		if (layout_equal(layout, &preset->layout))
 		{
 			strlcpy(text, preset->name, MAX_LAYOUT_TEXT);
 			return;
@@ -122,6 +119,7 @@ set_item(char *item, Typed *typed, Layout *layout, Cause *cause)
 	preset = find_preset(item);
 	if (preset == NULL || typed->items > 1)
 		return refuse_bare_item(item, typed->items == 1, cause);
+	typed->preset = preset;
 	*layout = preset->layout;
 	return true;
 }
@@ -241,6 +239,10 @@ check_whole(const Layout *layout, Cause *cause)
 {
 	int bits = layout->time_bits + layout_time_shift(layout);
 
+	if (bits == 64 && layout->time_bits > 1)
+		return reject(cause,
+					  "The widths add up to 64 bits, but the top bit of a bigint is its sign. Write time=%d, which reads the same ids.",
+					  layout->time_bits - 1);
 	if (bits > 63)
 		return reject(cause,
 					  "The widths add up to %d bits (time %d, shard %d, sequence %d), and at most 63 fit.",

@@ -41,8 +41,24 @@ typedef struct Preset
 /* "standard" comes first, and a NULL name ends the list. */
 extern const Preset layout_presets[];
 
-extern bool layout_parse(const char *text, Layout *layout, Cause *cause);
+/* Why a valid text may not mean what its author meant, and what it could mean.
+ */
+typedef struct Doubt
+{
+	Cause cause; /* empty if there is no doubt */
+	int count;
+	Layout readings[8]; /* the likeliest first */
+} Doubt;
+
+extern bool layout_parse(const char *text, Layout *layout, Cause *cause,
+						 Doubt *doubt);
 extern void layout_format(const Layout *layout, char text[MAX_LAYOUT_TEXT]);
+
+static inline bool
+layout_equal(const Layout *a, const Layout *b)
+{
+	return memcmp(a, b, sizeof(Layout)) == 0;
+}
 
 /* The largest value that a field of this width holds. */
 static inline int64
@@ -134,6 +150,20 @@ layout_min_id(const Layout *layout, int64 time)
 		return layout_last_id(layout);
 	return layout_pack(layout, layout_ticks(layout, time - layout->epoch), 0,
 					   0);
+}
+
+/*
+ * Ids below this one came from a counter, and hold no time: they are below
+ * 2^40 and read as the epoch's first hour.
+ */
+static inline int64
+layout_counters_end(const Layout *layout)
+{
+	int64 hour = layout_ticks(layout, 3600000);
+	int shift = layout_time_shift(layout);
+
+	return shift >= 40 ? INT64CONST(1) << 40
+					   : Min(hour << shift, INT64CONST(1) << 40);
 }
 
 /* The last id of that tick; -1 before the epoch, so that no id is below. */

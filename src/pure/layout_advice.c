@@ -7,6 +7,11 @@
 #include "pure/epoch.h"
 #include "pure/layout_advice.h"
 
+static void doubt_epoch(const Typed *typed, const Layout *layout,
+						Doubt *doubt);
+static void doubt_widths(const Typed *typed, const Layout *layout,
+						 Doubt *doubt);
+static int add_readings(Doubt *doubt);
 static void add_sentence(Cause *cause, const char *format, ...)
 	pg_attribute_printf(2, 3);
 
@@ -81,54 +86,111 @@ refuse_key(const char *name, const char *value, Cause *cause)
 }
 
 /*
- * Stored schemas rely on what these texts mean, so we cannot refuse them.  A
- * text with "order" has its widths taken as meant, and layout_format() writes
- * that key and a date: its output is never doubted.
+ * A text with "order" has its widths taken as meant.  layout_format() writes
+ * that key and a date, so its output is never doubted.
  */
 void
-note_doubts(const Typed *typed, const Layout *layout, Cause *cause)
+note_doubts(const Typed *typed, const Layout *layout, Doubt *doubt)
 {
-	int bits = layout->time_bits + layout_time_shift(layout);
 	int shard = typed->place[KEY_SHARD] ? typed->place[KEY_SHARD]
 										: typed->place[KEY_WORKER];
 	int sequence = typed->place[KEY_SEQUENCE];
-	char epoch[MAX_EPOCH_TEXT];
 
-	*cause->text = '\0';
-
-	/* Thirteen digits cover the years 2001 to 2286. */
-	if (typed->epoch_digits > 10 && typed->epoch_digits != 13)
-	{
-		epoch_format(layout->epoch, epoch);
-		add_sentence(cause,
-					 "The epoch has %zu digits rather than 13, and as Unix milliseconds it is %s.",
-					 typed->epoch_digits, epoch);
-	}
+	*doubt->cause.text = '\0';
+	doubt->count = 1;
+	doubt->readings[0] = *layout;
+	doubt_epoch(typed, layout, doubt);
 	if (typed->place[KEY_ORDER])
 		return;
 
 	if (shard && sequence && layout->shard_bits > 0 &&
 		(sequence < shard) != layout->sequence_first)
-		add_sentence(cause,
+	{
+		add_sentence(&doubt->cause,
 					 "The order of the keys does not place the fields: to put the %s in the higher bits, add order=%s_first.",
 					 sequence < shard ? "sequence" : "shard",
 					 sequence < shard ? "sequence" : "shard");
+		for (int i = add_readings(doubt) - 1; i >= 0; i--)
+			doubt->readings[i].sequence_first = sequence < shard;
+	}
+	doubt_widths(typed, layout, doubt);
+}
+
+/* Thirteen digits cover the years 2001 to 2286. */
+static void
+doubt_epoch(const Typed *typed, const Layout *layout, Doubt *doubt)
+{
+	char text[MAX_EPOCH_TEXT];
+	char digits[MAX_EPOCH_TEXT];
+	int64 other;
+
+	if (typed->epoch_digits <= 10 || typed->epoch_digits == 13)
+		return;
+	epoch_format(layout->epoch, text);
+	add_sentence(&doubt->cause,
+				 "The epoch has %zu digits rather than 13, and as Unix milliseconds it is %s.",
+				 typed->epoch_digits, text);
+
+	/* It may be a date and time without separators, or have lost or gained a
+	 * digit. */
+	snprintf(digits, sizeof(digits), "%lld0000000000000",
+			 (long long) layout->epoch);
+	snprintf(text, sizeof(text), "%.4s-%.2s-%.2s %.2s:%.2s:%.2s", digits,
+			 digits + 4, digits + 6, digits + 8, digits + 10, digits + 12);
+	digits[13] = '\0';
+	if ((!epoch_parse(text, &other, &(Cause){0}) &&
+		 !epoch_parse(digits, &other, &(Cause){0})) ||
+		other % layout->tick != 0 || other == layout->epoch)
+		return;
+	for (int i = add_readings(doubt) - 1; i >= 0; i--)
+		doubt->readings[i].epoch = other;
+}
+
+static void
+doubt_widths(const Typed *typed, const Layout *layout, Doubt *doubt)
+{
+	int bits = layout->time_bits + layout_time_shift(layout);
+	Layout other = typed->preset->layout;
 
 	if (bits == 63 || bits == 53)
 		return;
-	add_sentence(cause,
+	add_sentence(&doubt->cause,
 				 "The widths add up to %d bits (time %d, shard %d, sequence %d) rather than 63.",
 				 bits, layout->time_bits, layout->shard_bits,
 				 layout->sequence_bits);
 	if (typed->place[KEY_SHARD] && typed->place[KEY_DATACENTER] &&
-		bits + layout->datacenter_bits == 63)
-		add_sentence(cause,
+		bits + layout->datacenter_bits == 63 &&
+		layout->shard_bits + layout->datacenter_bits <= MAX_SHARD_BITS)
+	{
+		add_sentence(&doubt->cause,
 					 "The datacenter is part of the shard: for a field beside it, write worker=%d in place of shard=%d.",
 					 layout->shard_bits, layout->shard_bits);
-	else if (typed->place[KEY_SHARD] && !typed->place[KEY_TIME] && !sequence)
-		add_sentence(cause,
-					 "The key \"shard\" is a width: a shard's number goes in snowflake.shard_id, or in the argument shard => %d.",
-					 layout->shard_bits);
+		other = *layout;
+		other.shard_bits += layout->datacenter_bits;
+	}
+	else if (!typed->place[KEY_TIME] && !typed->place[KEY_SEQUENCE])
+		add_sentence(&doubt->cause,
+					 "These keys are widths in bits. The numbers of a shard, worker and datacenter go in snowflake.shard_id and snowflake.datacenter_id.");
+	else
+		return;
+
+	for (int i = add_readings(doubt) - 1; i >= 0; i--)
+	{
+		doubt->readings[i].shard_bits = other.shard_bits;
+		doubt->readings[i].datacenter_bits = other.datacenter_bits;
+	}
+}
+
+/* Doubles the readings.  Returns how many there were, for the caller to
+ * change. */
+static int
+add_readings(Doubt *doubt)
+{
+	int count = doubt->count;
+
+	memcpy(doubt->readings + count, doubt->readings, count * sizeof(Layout));
+	doubt->count *= 2;
+	return count;
 }
 
 static void

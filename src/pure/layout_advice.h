@@ -10,6 +10,7 @@
 /* What the text said that the layout itself does not keep. */
 typedef struct Typed
 {
+	const Preset *preset;
 	int items;
 	int place[KEY_COUNT]; /* which item had the key, from 1; 0 if none */
 	uint8 worker_bits;
@@ -19,6 +20,6 @@ typedef struct Typed
 extern bool refuse_bare_item(const char *item, bool first, Cause *cause);
 extern bool refuse_key(const char *name, const char *value, Cause *cause);
 extern void note_doubts(const Typed *typed, const Layout *layout,
-						Cause *cause);
+						Doubt *doubt);
 
 #endif

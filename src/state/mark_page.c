@@ -14,18 +14,13 @@
  */
 #include "postgres.h"
 
-#include "access/genam.h"
 #include "access/htup_details.h"
 #include "access/relation.h"
-#include "access/table.h"
 #include "access/xloginsert.h"
-#include "catalog/pg_extension.h"
 #include "commands/sequence.h"
 #include "miscadmin.h"
 #include "storage/buf_internals.h"
 #include "storage/lmgr.h"
-#include "utils/builtins.h"
-#include "utils/fmgroids.h"
 #include "utils/inval.h"
 #include "utils/lsyscache.h"
 #include "utils/memdebug.h"
@@ -34,6 +29,7 @@
 #include "pure/layout.h"
 #include "common/compat.h"
 #include "common/version.h"
+#include "catalog/our_function.h"
 #include "state/mark_page.h"
 
 #define MARK_SEQUENCE "snowflake_mark"
@@ -191,35 +187,18 @@ static Oid
 find_sequence(void)
 {
 	static bool listening;
-	Relation extensions = table_open(ExtensionRelationId, AccessShareLock);
-	Oid oid = InvalidOid;
-	ScanKeyData key;
-	SysScanDesc scan;
-	HeapTuple tuple;
-	Oid schema = InvalidOid;
+	char *version;
+	Oid schema;
+	Oid oid;
 
 	if (!listening)
 		CacheRegisterRelcacheCallback(forget_sequence, 0);
 	listening = true;
 
-	ScanKeyInit(&key, Anum_pg_extension_extname, BTEqualStrategyNumber,
-				F_NAMEEQ, CStringGetDatum("snowflake"));
-	scan = systable_beginscan(extensions, ExtensionNameIndexId, true, NULL, 1,
-							  &key);
-	if (HeapTupleIsValid(tuple = systable_getnext(scan)))
-	{
-		bool null;
-		Datum name = heap_getattr(tuple, Anum_pg_extension_extversion,
-								  RelationGetDescr(extensions), &null);
-
-		version_require(TextDatumGetCString(name));
-		schema = ((Form_pg_extension) GETSTRUCT(tuple))->extnamespace;
-	}
-	systable_endscan(scan);
-	table_close(extensions, AccessShareLock);
-
-	if (OidIsValid(schema))
-		oid = get_relname_relid(MARK_SEQUENCE, schema);
+	if (!OidIsValid(schema = our_schema(&version)))
+		return InvalidOid;
+	version_require(version);
+	oid = get_relname_relid(MARK_SEQUENCE, schema);
 	return get_rel_relkind(oid) == RELKIND_SEQUENCE ? oid : InvalidOid;
 }
 

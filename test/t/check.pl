@@ -48,13 +48,13 @@ finds('CREATE TABLE likes (post int REFERENCES private.posts)',
 	'error\|public.likes.post\|type integer is too narrow.*', 'a narrow referring column');
 
 my $epoch = $node->sql(q{SELECT (now() - 2 ^ 40 * interval '1 ms' + '1 year')::date});
-finds("ALTER TABLE scratch ALTER id SET DEFAULT snowflake_nextval('instagram, epoch=$epoch')",
+finds("ALTER TABLE scratch ALTER id DROP DEFAULT, ALTER id SET DEFAULT snowflake_nextval('instagram, epoch=$epoch')",
 	'warning\|public.scratch.id\|layout ".*" ends at .*', 'a layout near its end');
 
-finds("INSERT INTO private.posts VALUES (snowflake_min_id('2090-01-01')), (snowflake_min_id('2091-01-01'));
+finds("INSERT INTO private.posts VALUES (snowflake_min_id('2090-01-01', 'standard')), (snowflake_min_id('2091-01-01', 'standard'));
 	   INSERT INTO small VALUES (snowflake_min_id('2090-01-01', 'js53')), (snowflake_min_id('2092-01-01', 'js53'))",
 	'warning\|private.posts.id\|.* time is 2091.*\nwarning\|public.small.id\|.* time is 2092.*', 'ids ahead of the clock');
-is($node->sql("BEGIN; INSERT INTO private.posts VALUES (snowflake_min_id('2090-01-01')); SET ROLE app; TABLE snowflake_columns LIMIT 0;
+is($node->sql("BEGIN; INSERT INTO private.posts VALUES (snowflake_min_id('2090-01-01', 'standard')); SET ROLE app; TABLE snowflake_columns LIMIT 0;
 		SELECT count(*) FROM snowflake_check(); ROLLBACK"),
 	0, 'which an ordinary role is not shown');
 is($node->sql("BEGIN; SELECT FROM snowflake_check(); SELECT pg_stat_get_xact_tuples_returned('private.posts'::regclass)"),

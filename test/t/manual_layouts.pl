@@ -8,7 +8,8 @@ use Test::More;
 
 my ($node, $printed) = open_page('layouts');
 is($printed->{"A column's layout"}, "posts|id|js53||default\nlikes|post_id|js53||foreign key\n", 'the view is as shown');
-my (undef, undef, $error) = $node->psql('layouts', 'DELETE FROM posts WHERE snowflake_timestamp(id) < now()');
+is($printed->{'A layout that is left out'}, "1\n", "the column's layout is used");
+my (undef, undef, $error) = $node->psql('layouts', 'DELETE FROM posts WHERE id < snowflake_min_id(now())');
 quotes(join('', $error =~ /((?:ERROR|HINT):.*\n?)/g), 'and so is the error');
 
 # Each generator's own arithmetic: its epoch and tick in ms, and its widths of node and counter.
@@ -28,6 +29,5 @@ for my $name (sort keys %generators)
 	gives("SELECT extract(epoch FROM created_at)::bigint, shard, sequence FROM snowflake_decode($id, '$layout')",
 		'1700000000|201|1001', "$name is $layout");
 }
-ok(!$node->log_contains(qr/may not mean/), 'none of them gets a warning');
 
 done_testing();

@@ -14,4 +14,6 @@ my $plans = $node->sql(join('', map { "EXPLAIN $_" } slurp_file('docs/time-queri
 	'time-queries');
 is(scalar(() = $plans =~ /Scan Backward using posts_pkey/g), 3, 'order and extremes use the primary key');
 
+gives('SELECT count(*) FROM posts WHERE id = 1', 0, 'a counter id was left out of one statement, and taken by the other');
+
 done_testing();

@@ -20,14 +20,6 @@ like($node->sql($explain), $rewritten, "a session's first query is rewritten");
 like($node->sql("SET snowflake.enable_time_rewrite = off; $explain"),
 	qr/Filter: \(away\.snowflake_timestamp/, 'unless the setting was turned off before the library loaded');
 
-$node->sql("CREATE TABLE small (id bigint DEFAULT away.snowflake_nextval('js53'))");
-like($node->error_of("DELETE FROM small WHERE $_"), qr/22023: .*without a layout/, "a session's first query is checked: $_")
-  for 'away.snowflake_shard(id) = 1', "id < away.snowflake_min_id('2026-01-01')";
-like($node->error_of('CREATE INDEX ON small (away.snowflake_timestamp(id))'), qr/WARNING: .*without a layout/,
-	'and so is its first index');
-
-like($node->sql('SELECT problem FROM away.snowflake_check()'), qr/^snowflake_timestamp is called without a layout/, 'which the check reports too');
-
 for my $first ($other, 'snowflake')
 {
 	my (undef, $plan, $notices) = $node->psql('postgres', "LOAD '$first'; LOAD '$other'; $explain;
@@ -50,6 +42,6 @@ $scripted->start;
 is($scripted->sql("SELECT 'snowflake_timestamp'::regproc::oid < 16384"), 't', 'the functions can have low OIDs');
 $scripted->sql("CREATE TABLE t (id bigint PRIMARY KEY DEFAULT snowflake_nextval('js53'))");
 like($scripted->sql("EXPLAIN SELECT FROM t WHERE snowflake_timestamp(id, 'js53') = now()"), qr/Index Cond/, 'and are rewritten then');
-like($scripted->error_of('DELETE FROM t WHERE snowflake_timestamp(id) < now()'), qr/22023: .*without a layout/, 'and checked');
+like($scripted->error_of('DELETE FROM t WHERE id < snowflake_min_id(now())'), qr/22023: .*without a layout/, 'and checked');
 
 done_testing();

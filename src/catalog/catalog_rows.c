@@ -1,0 +1,57 @@
+/*
+ * catalog_rows.c
+ *		Reading the catalogs, as they are or as an earlier snapshot saw them.
+ *
+ * We never open a user's table, so we need no privilege and wait for no lock.
+ * In return, anything may be dropped while we look.
+ */
+#include "postgres.h"
+
+#include "access/genam.h"
+#include "access/htup_details.h"
+#include "access/relation.h"
+#include "access/stratnum.h"
+#include "utils/builtins.h"
+#include "utils/fmgroids.h"
+#include "utils/rel.h"
+#include "utils/syscache.h"
+
+#include "catalog/catalog_rows.h"
+
+/*
+ * Copies of the rows that have these OIDs in the index's first two columns.
+ * "second" may be InvalidOid for any, and "as_of" NULL for the present.
+ */
+List *
+catalog_rows(Snapshot as_of, Oid index, Oid first, Oid second)
+{
+	HeapTuple row = SearchSysCacheCopy1(INDEXRELID, ObjectIdGetDatum(index));
+	Form_pg_index form = (Form_pg_index) GETSTRUCT(row);
+	Relation catalog = relation_open(form->indrelid, AccessShareLock);
+	int count = OidIsValid(second) ? 2 : 1;
+	List *rows = NIL;
+	ScanKeyData keys[2];
+	SysScanDesc scan;
+
+	for (int i = 0; i < count; i++)
+		ScanKeyInit(&keys[i], form->indkey.values[i], BTEqualStrategyNumber,
+					F_OIDEQ, ObjectIdGetDatum(i == 0 ? first : second));
+	scan = systable_beginscan(catalog, index, true, as_of, count, keys);
+	while ((row = systable_getnext(scan)) != NULL)
+		rows = lappend(rows, heap_copytuple(row));
+	systable_endscan(scan);
+	relation_close(catalog, AccessShareLock);
+	return rows;
+}
+
+/* The expression in a field of such a row, or NULL. */
+Node *
+catalog_tree(HeapTuple row, AttrNumber field)
+{
+	Relation catalog = relation_open(row->t_tableOid, AccessShareLock);
+	bool is_null;
+	Datum tree = heap_getattr(row, field, RelationGetDescr(catalog), &is_null);
+
+	relation_close(catalog, AccessShareLock);
+	return is_null ? NULL : stringToNode(TextDatumGetCString(tree));
+}

@@ -1,0 +1,14 @@
+/*
+ * catalog_rows.h
+ *		Reading the catalogs, as they are or as an earlier snapshot saw them.
+ */
+#ifndef SNOWFLAKE_CATALOG_ROWS_H
+#define SNOWFLAKE_CATALOG_ROWS_H
+
+#include "nodes/pg_list.h"
+#include "utils/snapshot.h"
+
+extern List *catalog_rows(Snapshot as_of, Oid index, Oid first, Oid second);
+extern Node *catalog_tree(HeapTuple row, AttrNumber field);
+
+#endif

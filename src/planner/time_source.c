@@ -1,0 +1,192 @@
+/*
+ * time_source.c
+ *		Finds the values in a condition that are the time of a column's id.
+ *
+ * Such a value is a call of a decoder, or min() or max() of one, or what a
+ * subquery, CTE or function in FROM gives for one.  We look only into
+ *subqueries that have been planned, since their calls then have their layouts.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "parser/parsetree.h"
+#include "utils/fmgroids.h"
+
+#include "catalog/our_function.h"
+#include "planner/left_out.h"
+#include "planner/time_source.h"
+
+static FuncExpr *direct_call(Node *node);
+static bool is_column(Node *node);
+static FuncExpr *call_behind(PlannerInfo *root, Node *node, List **visited);
+static FuncExpr *call_behind_var(PlannerInfo *root, const Var *var,
+								 List **visited);
+static FuncExpr *call_in_output(PlannerInfo *root, AttrNumber column,
+								List **visited);
+static PlannerInfo *root_of_cte(PlannerInfo *root, const RangeTblEntry *entry);
+
+bool
+time_source(PlannerInfo *root, Node *node, TimeSource *source)
+{
+	FuncExpr *direct = direct_call(node);
+	FuncExpr *call = direct ? direct : call_behind(root, node, &(List *){NIL});
+
+	if (call == NULL || (direct == NULL && !IsA(lsecond(call->args), Const) &&
+						 !is_call_of(lsecond(call->args), UNDECIDED)))
+		return false;
+	*source = (TimeSource){node, direct ? linitial(call->args) : NULL,
+						   lsecond(call->args), call->funcid};
+	return true;
+}
+
+/* The decoder's call, if the node is the time of a column. */
+static FuncExpr *
+direct_call(Node *node)
+{
+	FieldSelect *field = (FieldSelect *) node;
+	bool is_field = IsA(node, FieldSelect) && field->fieldnum == 1;
+	FuncExpr *call = (FuncExpr *) (is_field ? (Node *) field->arg : node);
+
+	return is_call_of((Node *) call,
+					  is_field ? "snowflake_decode" : "snowflake_timestamp") &&
+				   is_column(linitial(call->args))
+			   ? call
+			   : NULL;
+}
+
+/* We evaluate the id ahead of any CASE around it, so that must not fail. */
+static bool
+is_column(Node *node)
+{
+	FuncExpr *cast = (FuncExpr *) node;
+	ListCell *cell;
+
+	if (IsA(node, RelabelType))
+		return is_column((Node *) ((RelabelType *) node)->arg);
+	if (IsA(node, FuncExpr))
+		return (cast->funcid == F_INT8_INT4 || cast->funcid == F_INT8_INT2) &&
+			   is_column(linitial(cast->args));
+	if (IsA(node, CoalesceExpr))
+	{
+		foreach (cell, ((CoalesceExpr *) node)->args)
+			if (!is_column(lfirst(cell)) && !IsA(lfirst(cell), Const))
+				return false;
+		return true;
+	}
+	return IsA(node, Var) || IsA(node, PlaceHolderVar) || IsA(node, Aggref) ||
+		   IsA(node, SubPlan) ||
+		   (IsA(node, Param) && ((Param *) node)->paramkind == PARAM_EXEC);
+}
+
+static FuncExpr *
+call_behind(PlannerInfo *root, Node *node, List **visited)
+{
+	Aggref *aggregate = (Aggref *) node;
+	SubPlan *plan = (SubPlan *) node;
+
+	check_stack_depth();
+	if (node == NULL)
+		return NULL;
+	if (IsA(node, Var))
+		return ((Var *) node)->vartype == TIMESTAMPTZOID
+				   ? call_behind_var(root, (Var *) node, visited)
+				   : NULL;
+	if (IsA(node, PlaceHolderVar))
+		return call_behind(root, (Node *) ((PlaceHolderVar *) node)->phexpr,
+						   visited);
+	if (IsA(node, Aggref) && (aggregate->aggfnoid == F_MIN_TIMESTAMPTZ ||
+							  aggregate->aggfnoid == F_MAX_TIMESTAMPTZ))
+		return call_behind(root,
+						   (Node *) linitial_node(TargetEntry, aggregate->args)
+							   ->expr,
+						   visited);
+	if (IsA(node, SubPlan) && plan->subLinkType == EXPR_SUBLINK)
+		return call_in_output(list_nth(root->glob->subroots,
+									   plan->plan_id - 1),
+							  1, visited);
+	return direct_call(node);
+}
+
+static FuncExpr *
+call_behind_var(PlannerInfo *root, const Var *var, List **visited)
+{
+	RangeTblEntry *entry;
+	FuncExpr *call = NULL;
+	ListCell *cell;
+
+	if (var->varlevelsup != 0 || var->varno <= 0 ||
+		var->varno > list_length(root->parse->rtable) || var->varattno <= 0)
+		return NULL;
+	entry = rt_fetch(var->varno, root->parse->rtable);
+
+	if (entry->rtekind == RTE_FUNCTION && var->varattno == 1)
+	{
+		call = (FuncExpr *) linitial_node(RangeTblFunction, entry->functions)
+				   ->funcexpr;
+		return (is_call_of((Node *) call, "snowflake_decode") ||
+				is_call_of((Node *) call, "snowflake_timestamp")) &&
+					   is_column(linitial(call->args))
+				   ? call
+				   : NULL;
+	}
+	if (entry->rtekind == RTE_CTE && !entry->self_reference)
+		return call_in_output(root_of_cte(root, entry), var->varattno,
+							  visited);
+	if (entry->rtekind != RTE_SUBQUERY)
+		return NULL;
+	if (!entry->inh)
+		return var->varno < root->simple_rel_array_size &&
+					   root->simple_rel_array[var->varno] != NULL
+				   ? call_in_output(root->simple_rel_array[var->varno]->subroot,
+									var->varattno, visited)
+				   : NULL;
+
+	/* The first branch of a UNION ALL that computes the time stands for all. */
+	foreach (cell, root->append_rel_list)
+		if (call == NULL && lfirst_node(AppendRelInfo, cell)->parent_relid ==
+								(Index) var->varno)
+			call = call_behind(root,
+							   list_nth(lfirst_node(AppendRelInfo, cell)
+											->translated_vars,
+										var->varattno - 1),
+							   visited);
+	return call;
+}
+
+static FuncExpr *
+call_in_output(PlannerInfo *root, AttrNumber column, List **visited)
+{
+	Query *query = root ? root->parse : NULL;
+	TargetEntry *output =
+		query ? get_tle_by_resno(query->commandType == CMD_SELECT
+									 ? query->targetList
+									 : query->returningList,
+								 column)
+			  : NULL;
+
+	if (output == NULL || list_member_ptr(*visited, output))
+		return NULL;
+	*visited = lappend(*visited, output);
+	return call_behind(root, (Node *) output->expr, visited);
+}
+
+/* NULL if the CTE is not planned yet. */
+static PlannerInfo *
+root_of_cte(PlannerInfo *root, const RangeTblEntry *entry)
+{
+	PlannerGlobal *all = root->glob;
+	ListCell *cte;
+	ListCell *number;
+
+	for (Index i = 0; i < entry->ctelevelsup && root != NULL; i++)
+		root = root->parent_root;
+	if (root != NULL)
+		forboth (cte, root->parse->cteList, number, root->cte_plan_ids)
+			if (strcmp(lfirst_node(CommonTableExpr, cte)->ctename,
+					   entry->ctename) == 0 &&
+				lfirst_int(number) > 0)
+				return list_nth(all->subroots, lfirst_int(number) - 1);
+	return NULL;
+}
