@@ -86,6 +86,18 @@ EXECUTE since ('2025-06-01');
 \set VERBOSITY sqlstate
 EXECUTE since ('2020-01-01');
 
+-- A large scan drops its guard when it starts, but only while the table has no counter id.
+CREATE TABLE large (n int, id bigint);
+CREATE INDEX ON large (id DESC);
+INSERT INTO large SELECT n, snowflake_nextval() FROM generate_series(1, 5000) n;
+VACUUM ANALYZE large;
+PREPARE every AS SELECT count(*) FROM large WHERE snowflake_timestamp(id) < 'infinity';
+EXECUTE every;
+SELECT outcome('SELECT FROM large WHERE TS < ''infinity'' AND n % 2 = 0');
+INSERT INTO large VALUES (2, 1099511627775);
+EXECUTE every;
+SELECT outcome('SELECT FROM large WHERE TS < ''infinity'' AND n % 2 = 0'), outcome('SELECT id FROM large WHERE TS < ''infinity''');
+
 -- The error does not reveal a row that a view or a policy hides.
 CREATE FUNCTION shown(n int) RETURNS boolean STABLE COST 10000 LANGUAGE plpgsql AS 'BEGIN RETURN n = 4; END';
 CREATE VIEW hiding WITH (security_barrier) AS SELECT * FROM timed WHERE shown(n);

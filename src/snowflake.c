@@ -30,6 +30,7 @@
 #include "generator/generator.h"
 #include "generator/host.h"
 #include "planner/hooks.h"
+#include "planner/idle_guards.h"
 #include "planner/utility.h"
 
 SNOWFLAKE_MODULE_MAGIC;
@@ -45,6 +46,7 @@ _PG_init(void)
 	/* A cancel half way would leave the session unable to load us again. */
 	HOLD_INTERRUPTS();
 	planner_hooks_init();
+	idle_guards_init();
 	our_function_init();
 	other_layout_init();
 	settings_init();

@@ -36,7 +36,9 @@ static bool search_users(Snapshot as_of, Oid catalog, Oid object, Oid type,
 static bool is_other(Snapshot as_of, Oid table, AttrNumber column,
 					 OtherLayout *found);
 
-/* A new default changes a column or a domain, or the function that it calls. */
+/*
+ * A new default changes a column or a domain, or the function that it calls.
+ */
 void
 other_layout_init(void)
 {
@@ -103,8 +105,10 @@ notice_change(Datum arg, int cache, uint32 hash)
 		CallSyscacheCallbacks(PROCOID, function.hashValue);
 }
 
-/* Searches what depends on the layout type, or on a domain or function that
- * uses it. */
+/*
+ * Searches what depends on the layout type, or on a domain or function that
+ * uses it.
+ */
 static bool
 search_users(Snapshot as_of, Oid catalog, Oid object, Oid type,
 			 OtherLayout *found)

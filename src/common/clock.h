@@ -57,9 +57,9 @@ clock_coarse(void)
 }
 
 /*
- * The most by which we trust clock_coarse() to trail clock_now().  Linux
- * keeps it within two timer ticks, and if the CPU that does so stalls for
- * five, any busy one takes over.
+ * The most by which we trust clock_coarse() to trail clock_now().  Linux keeps
+ * the coarse clock within two timer ticks.  If the CPU that updates it stalls
+ * for five ticks, any busy CPU takes over.
  */
 static inline int64
 clock_coarse_lag(void)

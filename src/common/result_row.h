@@ -3,7 +3,7 @@
  *		Returning rows from a function with OUT parameters.
  *
  * SQL of another version than this library may declare more columns than we
- *fill in, and the server would then read past the end of our arrays.  So the
+ * fill in, and the server would then read past the end of our arrays.  So the
  * macros take arrays, not pointers, and check their length.
  */
 #ifndef SNOWFLAKE_RESULT_ROW_H

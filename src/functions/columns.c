@@ -18,7 +18,9 @@ snowflake_columns(PG_FUNCTION_ARGS)
 	FmgrInfo *call = fcinfo->flinfo;
 	ColumnLayout found;
 
-	/* One search for the whole statement visits a chain of foreign keys once. */
+	/*
+	 * One search for the whole statement visits a chain of foreign keys once.
+	 */
 	if (call->fn_extra == NULL)
 		call->fn_extra =
 			MemoryContextAllocZero(call->fn_mcxt, sizeof(LayoutSearch));

@@ -70,8 +70,8 @@ id_limit(FunctionCallInfo fcinfo, TimestampTz bound, bool was_finite)
 }
 
 /*
- * A bound that was finite until it was converted is beyond every finite time,
- * but still before infinity.
+ * A finite bound that overflowed when it was converted is later than every
+ * finite time, but still earlier than infinity.
  */
 static int64
 last_id_before(const Layout *layout, TimestampTz bound, bool was_finite,

@@ -40,7 +40,9 @@ typedef struct Coordinator
 	 */
 	void (*write_if_unchanged)(const StoredKey *key, const char *value);
 
-	/* A worker that restarts after an install meets another version's module. */
+	/*
+	 * A worker that restarts after an install meets another version's module.
+	 */
 	const char *version;
 } Coordinator;
 

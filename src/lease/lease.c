@@ -26,7 +26,9 @@
 
 static Lease lease;
 
-/* Where we last tried to claim; a reload may have changed the setting since. */
+/*
+ * Where we last tried to claim; a reload may have changed the setting since.
+ */
 static Address address;
 static int member;
 
@@ -112,7 +114,10 @@ snowflake_lease_main(Datum arg)
 	proc_exit(1); /* so that we are restarted, unless the server is stopping */
 }
 
-/* Ids can run ahead of the clock, but not of the mark. */
+/*
+ * The claim starts from the later of the clock and the mark, since ids can run
+ * ahead of the clock but not of the mark.
+ */
 static int64
 claim_until(void)
 {
@@ -123,9 +128,10 @@ claim_until(void)
 }
 
 /*
- * A time past every id of this claim.  A mark that we only found at the start
- * covers none of them, unless that start followed a crash.  If such a mark is
- * wild, it would spoil each shard that we hold.
+ * Returns a time past every id issued under this claim, or 0 if there is none.
+ * A mark that this run only read from the file says nothing about those ids,
+ * unless the run follows a crash.  We ignore it, because a mark from a wrong
+ * clock would otherwise block every shard that we claim.
  */
 static int64
 own_mark(void)
@@ -147,7 +153,10 @@ claim_is_unwanted(void)
 			!shard_list_contains(settings.lease_shards, lease.claim.shard));
 }
 
-/* Claim a shard, or extend the claim.  Each change of fortune is logged once. */
+/*
+ * Claim a shard, or extend the claim.  Each new failure, and each recovery, is
+ * logged once.
+ */
 static bool
 renew(void)
 {
@@ -164,14 +173,20 @@ renew(void)
 		if (!pg_strong_random(&lease.next_owner, sizeof(lease.next_owner)))
 			ereport(FATAL, errmsg("could not generate a random number"));
 
-		/* A clone of our memory has our random numbers too. */
+		/*
+		 * A clone of our memory may get the same random numbers, so mix in the
+		 * time.
+		 */
 		lease.next_owner =
 			(lease.next_owner ^ GetCurrentTimestamp()) & (OWNER_END - 1);
 	}
 
 	claim_prepare(lease.next_owner);
 
-	/* A claim made on a wild clock would tie up the shard until that time. */
+	/*
+	 * A claim made on a clock that has leapt would block the shard until that
+	 * wrong time.
+	 */
 	if (mark_file_leapt(&file, clock_now(), 0))
 		strlcpy(problem,
 				"the clock has leapt forward by more than snowflake.max_leap",
@@ -193,7 +208,7 @@ renew(void)
 				errmsg("snowflake claimed shard %d until %s",
 					   lease.claim.shard, time_to_text(lease.claim.until)));
 
-	/* The survey is only for people, so its failure is not even logged. */
+	/* No id depends on the survey, so its failure is not logged. */
 	if (answered)
 		lease_process_run(ERRAND_SURVEY, 0, &address, member, &lease,
 						  old_problem);
@@ -210,7 +225,10 @@ release(void)
 	if (lease.claim.shard < 0)
 		return;
 
-	/* Only once no more ids can be issued does the mark bound them all. */
+	/*
+	 * Withdraw the claim first.  Only then is the mark past all of its ids for
+	 * good.
+	 */
 	claim_publish(&none, "");
 	run_on_any_member(ERRAND_RELEASE, own_mark(), problem);
 	if (*problem == '\0')

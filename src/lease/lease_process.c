@@ -104,7 +104,8 @@ lease_process_run(Errand errand, int64 time, const Address *address,
 
 /*
  * The server loads a file only once, in the worker's first round, and each
- * child inherits it.  So installing a package does not change a running worker.
+ * child inherits it.  So installing a package does not change a running
+ * worker.
  */
 static bool
 load_module(const char *kind, char *problem)
@@ -161,8 +162,8 @@ become_child(void)
 	on_exit_reset();
 
 	/*
-	 * Logging a message, or reading a file, would follow these into shared
-	 * memory.
+	 * Logging a message or reading a file would follow these pointers into
+	 * shared memory.
 	 */
 	MyProc = NULL;
 	MyBEEntry = NULL;
@@ -189,7 +190,10 @@ run_errand(Errand errand, int64 time, const Address *address, int member,
 	}
 	PG_CATCH();
 	{
-		/* It may quote the coordinator, and will be shown in any encoding. */
+		/*
+		 * The message may quote the coordinator, and may be shown in any
+		 * encoding, so keep only ASCII.
+		 */
 		MemoryContextSwitchTo(TopMemoryContext);
 		strlcpy(outcome->problem, CopyErrorData()->message, MAX_PROBLEM_TEXT);
 		for (char *p = outcome->problem; *p != '\0'; p++)
@@ -199,7 +203,9 @@ run_errand(Errand errand, int64 time, const Address *address, int member,
 	PG_END_TRY();
 }
 
-/* The child's alarm bounds this wait.  A shutdown does not wait for a claim. */
+/*
+ * The child's alarm bounds this wait.  A shutdown does not wait for a claim.
+ */
 static bool
 await_outcome(int fd, Errand errand, Outcome *outcome)
 {

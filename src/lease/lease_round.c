@@ -2,10 +2,10 @@
  * lease_round.c
  *		One conversation with one member of the coordinator.
  *
- * The invariant: a shard's stored "until" is past every id that any holder
- * has issued or may issue, and each holder starts at the "until" that it
- * replaced.  Clocks only decide when a shard counts as free, so a wrong one
- * costs its holder the shard, never uniqueness.
+ * The invariant: a shard's stored "until" is past every id that any holder has
+ * issued or may issue, and each holder starts at the "until" that it replaced.
+ * Clocks only decide when a shard counts as free, so a wrong clock can cost a
+ * server its shard, but cannot cause a duplicate.
  */
 #include "postgres.h"
 
@@ -59,7 +59,7 @@ lease_round_connect(const Coordinator *module, const Address *address,
 
 /*
  * Extend our claim, or else make one, to last until the given time.  Returns
- * false if no shard is free.  Even after an error, *lease is sound.
+ * false if no shard is free.  *lease is valid even after an error.
  */
 bool
 lease_round_claim(Lease *lease, int64 until)
@@ -82,8 +82,8 @@ lease_round_claim(Lease *lease, int64 until)
 		{
 			/*
 			 * If the coordinator has lost our record, or has an older one in
-			 * its place, this puts ours back.  The stored "from" is the later
-			 * if we retook the shard and never heard.
+			 * its place, this puts ours back.  The stored "from" is later than
+			 * ours if we claimed the shard again and the reply was lost.
 			 */
 			record.from = Max(record.from, claim->from);
 			if (!take(lease, &key, record, Max(until, claim->until)))
@@ -93,14 +93,20 @@ lease_round_claim(Lease *lease, int64 until)
 		}
 	}
 
-	/* Lowest first, since those fit narrow layouts too. */
+	/*
+	 * Try the lowest shards first, since they also fit layouts with few shard
+	 * bits.
+	 */
 	for (int i = 0; i < list->count; i++)
 		if (search(lease, list->ranges[i].first, list->ranges[i].last, until))
 			return true;
 	return false;
 }
 
-/* Hand back the part of our claim from the mark on.  The gate is closed. */
+/*
+ * Release the part of our claim that lies at or past the mark.  The gate is
+ * closed.
+ */
 void
 lease_round_release(Lease *lease, int64 mark)
 {
@@ -116,7 +122,10 @@ lease_round_release(Lease *lease, int64 mark)
 	store(&key, &record);
 }
 
-/* Say who we are, and see who holds the other shards. */
+/*
+ * Store this server's name beside its claim, and list who holds the other
+ * shards.
+ */
 void
 lease_round_survey(const Lease *lease, Survey *survey)
 {
@@ -175,7 +184,7 @@ survey_keys(const Lease *lease, int32 first, int count, Survey *survey)
 		ClaimRecord record;
 		int64 owner;
 
-		/* One that we cannot read counts as taken, and for ever. */
+		/* A record that we cannot read counts as taken for ever. */
 		if (!read_record(&claims[i], first + i, &record))
 			record = (ClaimRecord){.until = TIME_END};
 		if (!is_ours(lease, &record) && is_available(lease, &record))
@@ -237,7 +246,10 @@ search(Lease *lease, int32 first, int32 last, int64 until)
 		{
 			ClaimRecord record;
 
-			/* What we cannot read may be a later format's claim. */
+			/*
+			 * Skip a record that we cannot read, since it may be a claim in a
+			 * later format.
+			 */
 			if (read_record(&keys[i], (int32) (start + i), &record) &&
 				is_available(lease, &record) &&
 				take(lease, &keys[i], record, until))
@@ -247,7 +259,10 @@ search(Lease *lease, int32 first, int32 last, int64 until)
 	return false;
 }
 
-/* Write the record as ours.  We believe only what we then read back. */
+/*
+ * Write the record as ours.  The write counts only if we then read our own
+ * owner number back.
+ */
 static bool
 take(Lease *lease, const StoredKey *key, ClaimRecord record, int64 until)
 {
@@ -308,7 +323,10 @@ read_record(const StoredKey *key, int32 shard, ClaimRecord *record)
 		   (claim_record_parse(key->value, record) && record->shard == shard);
 }
 
-/* Ours, or another's that has ended.  Then we start where it did end. */
+/*
+ * A record is available if it is ours, or if another server's claim has ended.
+ * In the second case, its "from" is moved to that end.
+ */
 static bool
 is_available(const Lease *lease, ClaimRecord *record)
 {

@@ -2,7 +2,8 @@
  * survey.c
  *		The shards that are taken, as the lease worker last saw them.
  *
- * This is for people alone: no id depends on it.  The gate's lock guards it.
+ * The survey is only shown to users, and no id depends on it.  The gate's lock
+ * guards it.
  */
 #include "postgres.h"
 

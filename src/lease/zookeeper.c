@@ -51,7 +51,9 @@ zookeeper_connect(const Address *address, const char *member,
 {
 	char *login;
 
-	/* The library takes the port from the last colon, and knows no brackets. */
+	/*
+	 * The library takes the port from the last colon, and knows no brackets.
+	 */
 	if (*member == '[')
 		member = psprintf("%.*s%s", (int) strcspn(member + 1, "]"), member + 1,
 						  strrchr(member, ':'));

@@ -7,7 +7,7 @@
  * COPY prepares its defaults, we substitute a twin that is marked STABLE; the
  * executor still calls it for each row.
  *
- * Nothing else may be shown the twin.  ALTER TABLE ... ADD COLUMN would call
+ * No other statement may get the twin.  ALTER TABLE ... ADD COLUMN would call
  * it once, and give every row the same id.
  */
 #include "postgres.h"
@@ -40,7 +40,10 @@ snowflake_nextval_support(PG_FUNCTION_ARGS)
 	List *args;
 	Oid twin;
 
-	/* A query, as in a trigger, has a root.  A default has none. */
+	/*
+	 * A column's default is folded without a root.  A query that COPY runs, as
+	 * in a trigger, has one.
+	 */
 	if (!in_copy_from || !IsA(request, SupportRequestSimplify) ||
 		request->root != NULL)
 		PG_RETURN_POINTER(NULL);

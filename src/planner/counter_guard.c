@@ -3,17 +3,18 @@
  *		The condition that keeps rows from being selected by a time they lack.
  *
  * An id that came from a counter reads as the epoch, so a DELETE of old rows
- *would take it.  Beside the conditions on an id's time, which stay as they are
- *and keep their indexes and estimates, we put one more that is always true:
+ * would take it.  Beside the conditions on an id's time, which stay as they
+ * are and keep their indexes and estimates, we put one more that is always
+ * true:
  *
  *		guard(CASE WHEN is_counter(id) AND <the conditions>
- *				   THEN <the conditions, with real_time() around each time>
- *END)
+ *				   THEN <the same, with real_time() around each time> END)
  *
  * real_time() raises an error for a counter's time.  So the statement fails
- *only if the conditions are true of such a row, and had to read its time to be
- *so. Other rows pay for is_counter() alone.  The guard costs more than any of
- *its conditions, and so is evaluated after them and after other simple ones.
+ * only if the conditions are true of such a row, and had to read its time to
+ * be so.  Other rows pay for is_counter() alone.  The guard costs more than
+ * any of its conditions, and so is evaluated after them and after other simple
+ * ones.
  */
 #include "postgres.h"
 
@@ -237,8 +238,10 @@ demand_time(Guard *guard, Node *condition)
 		return guard->uses > before ? (Expr *) condition : NULL;
 	}
 
-	/* Of an OR, only the first true arm counts, and arms without a time go
-	 * first. */
+	/*
+	 * Of an OR, only the first true arm counts, and arms without a time go
+	 * first.
+	 */
 	foreach (cell, ((BoolExpr *) condition)->args)
 	{
 		Expr *demand = demand_time(guard, lfirst(cell));

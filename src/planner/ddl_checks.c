@@ -3,8 +3,8 @@
  *		Refuses DDL that would have ids read in the wrong layout.
  *
  * We look when the statement has run, since only then are its defaults, keys
- *and expressions all in place.  Only what it has made worse counts, so a table
- *that came from a dump with such a fault can still be altered.
+ * and expressions all in place.  Only what it has made worse counts, so a
+ * table that came from a dump with such a fault can still be altered.
  */
 #include "postgres.h"
 
@@ -59,8 +59,10 @@ ddl_check_result(const Node *statement, CommandId first_command)
 	if (!OidIsValid(table))
 		return;
 
-	/* This snapshot sees all that the present one does, except the statement's
-	 * work. */
+	/*
+	 * This snapshot sees all that the present one does, except the statement's
+	 * work.
+	 */
 	PushCopiedSnapshot(GetLatestSnapshot());
 	before = GetActiveSnapshot();
 	before->curcid = first_command;
@@ -94,7 +96,9 @@ relation_of(const Node *statement)
 	}
 }
 
-/* A new default, or a new parent, gives a layout to the tables below as well. */
+/*
+ * A new default, or a new parent, gives a layout to the tables below as well.
+ */
 static void
 check_commands(Oid table, List *commands, Snapshot before)
 {
@@ -167,8 +171,10 @@ check_calls(Oid table, Snapshot before)
 				errhint("%s", ((StoredCall *) llast(calls))->hint));
 }
 
-/* The database has just got its first other layout.  Programs may rely on
- * 'standard'. */
+/*
+ * The database has just got its first other layout.  Programs may rely on
+ * 'standard'.
+ */
 static void
 announce(const OtherLayout *other)
 {

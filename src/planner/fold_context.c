@@ -2,9 +2,10 @@
  * fold_context.c
  *		Tells whose expression the planner is folding.
  *
- * A support function gets a call and a PlannerInfo, and the call's Vars usually
- * belong to that PlannerInfo's query.  These are the three cases where they do
- * not.  Taking them at face value would give a call another column's layout.
+ * A support function gets a call and a PlannerInfo, and the call's Vars
+ * usually belong to that PlannerInfo's query.  These are the three cases where
+ * they do not.  Taking them at face value would give a call another column's
+ * layout.
  */
 #include "postgres.h"
 

@@ -3,11 +3,11 @@
  *		Puts a guard for counter ids beside each list of conditions.
  *
  * When a level of the query opens its first table, its conditions are still
- *plain expressions, and the planner goes on to place our guards as it does the
- *user's own.  A level without a table gives us no such moment, and a
- *subquery's outputs are not known by then.  For those we add to the finished
- *lists of a scan, a join or HAVING.  Paths share these lists, so they are
- *always extended in place.
+ * plain expressions, and the planner goes on to place our guards as it does
+ * the user's own.  A level without a table gives us no such moment, and a
+ * subquery's outputs are not known by then.  For those we add to the finished
+ * lists of a scan, a join or HAVING.  Paths share these lists, so they are
+ * always extended in place.
  */
 #include "postgres.h"
 
@@ -60,8 +60,10 @@ guard_query(PlannerInfo *root, const RelOptInfo *table)
 	guard_list(root, query->havingQual);
 }
 
-/* The guard for a condition that was translated for a branch of UNION ALL, or
- * NULL. */
+/*
+ * The guard for a condition that was translated for a branch of UNION ALL, or
+ * NULL.
+ */
 Expr *
 guard_for_branch(PlannerInfo *root, Expr *condition)
 {
@@ -173,8 +175,10 @@ guard_filters(Node *node, void *root)
 	return expression_tree_walker(node, guard_filters, root);
 }
 
-/* As a hidden column of the view, the guard meets only rows that the view
- * shows. */
+/*
+ * As a hidden column of the view, the guard meets only rows that the view
+ * shows.
+ */
 static void
 guard_output(PlannerInfo *root)
 {

@@ -1,12 +1,11 @@
 /*
  * hooks.c
- *		Where the planner calls us: the decoders' support function, and our
- *hooks.
+ *		Where the planner calls us: the support function, and our hooks.
  *
- * Constant folding shows every call of a decoder to its support function. That
- * loads this library if need be, in time for our hooks to see even a
- *connection's first statement.  It also lets them return at once from all
- *other statements.
+ * Constant folding shows every call of a decoder to its support function.
+ * That loads this library if need be, in time for our hooks to see even a
+ * connection's first statement.  It also lets them return at once from all
+ * other statements.
  */
 #include "postgres.h"
 
@@ -68,7 +67,8 @@ planner_hooks_init(void)
 
 /*
  * This supports the markers of time_rewrite.c and the guard of counter_guard.c
- * too.  Only they are boolean, and none of them removes a row from an estimate.
+ * too.  Only they are boolean, and none of them removes a row from an
+ * estimate.
  */
 Datum
 snowflake_time_support(PG_FUNCTION_ARGS)

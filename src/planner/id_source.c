@@ -3,8 +3,8 @@
  *		Finds the layout of an id that is plainly a column.
  *
  * We follow one value down through joins, subqueries, CTEs and grouping.  It
- *has several sources in a union or a full join, and they must all agree.  Each
- * output of a subquery is visited once, so the work is linear.
+ * has several sources in a union or a full join, and they must all agree.
+ * Each output of a subquery is visited once, so the work is linear.
  */
 #include "postgres.h"
 
@@ -44,8 +44,10 @@ static bool follow_branches(Search *search, Level *level, Node *branch,
 							AttrNumber column);
 static Level *go_up(Search *search, Level *level, Index count);
 
-/* "is_in_sublink": the id stands one level below the root's, in a query
- * unknown to us. */
+/*
+ * "is_in_sublink": the id stands one level below the root's, in a query
+ * unknown to us.
+ */
 IdSource
 id_source(PlannerInfo *root, Node *id, bool is_in_sublink)
 {
@@ -118,7 +120,9 @@ follow(Search *search, Level *level, Node *value)
 	}
 }
 
-/* Other extensions keep data in the fields that an entry's kind does not use. */
+/*
+ * Other extensions keep data in the fields that an entry's kind does not use.
+ */
 static bool
 follow_column(Search *search, Level *level, int number, AttrNumber column)
 {

@@ -9,11 +9,11 @@
  * 3. Otherwise the call is an error.
  *
  * In a table's definition it is always 'standard', so that stored data keeps
- *its meaning; stored_calls.c finds the places where that is wrong.
+ * its meaning; stored_calls.c finds the places where that is wrong.
  *
  * The server fills in default arguments before it shows a call to its support
  * function, so a default of 'standard' could not be told from a layout that
- *was written out.  Hence the default is a call of snowflake_default_layout().
+ * was written out.  Hence the default is a call of snowflake_default_layout().
  * Being STABLE, it also keeps the call from being evaluated before we see it.
  */
 #include "postgres.h"
@@ -221,8 +221,10 @@ choose_layout(PlannerInfo *root, const FuncExpr *call, FuncExpr *stand_in)
 		if (source->looked_outside && !is_second_time &&
 			fold_may_be_of_from(root, id))
 		{
-			/* If the next level out was mistaken, the call will be folded
-			 * again. */
+			/*
+			 * If the next level out was mistaken, the call will be folded
+			 * again.
+			 */
 			layout->constisnull |=
 				!IsA(column, Var) || column->varlevelsup > 1;
 			return (Node *) call_beside(call->funcid, UNDECIDED,

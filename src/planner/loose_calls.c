@@ -1,12 +1,11 @@
 /*
  * loose_calls.c
- *		Left-out layouts in expressions that a utility statement evaluates
- *itself.
+ *		Left-out layouts in what a utility statement evaluates itself.
  *
  * These are the arguments of CALL and EXECUTE, partition bounds, COPY's WHERE
- *and ALTER TYPE's USING.  The server folds them as it does an index's
- *expression, so our support function must take them for 'standard'.  We look
- *at them first.
+ * and ALTER TYPE's USING.  The server folds them as it does an index's
+ * expression, so our support function must take them for 'standard'.  We look
+ * at them first.
  */
 #include "postgres.h"
 
@@ -151,7 +150,8 @@ has_call(Node *node, void *context)
 			raw_expression_tree_walker(node, has_call, NULL));
 }
 
-/* A name that is no column is taken for the whole row, and left to the server.
+/*
+ * A name that is no column is taken for the whole row, and left to the server.
  */
 static Node *
 column_of_table(ParseState *parser, ColumnRef *reference)

@@ -1,7 +1,6 @@
 /*
  * loose_calls.h
- *		Left-out layouts in expressions that a utility statement evaluates
- *itself.
+ *		Left-out layouts in what a utility statement evaluates itself.
  */
 #ifndef SNOWFLAKE_LOOSE_CALLS_H
 #define SNOWFLAKE_LOOSE_CALLS_H

@@ -1,10 +1,9 @@
 /*
  * stored_calls.c
- *		Finds left-out layouts in the definition of a table with another
- *layout.
+ *		Finds left-out layouts in the definition of a table with another layout.
  *
  * In an index, generated column, constraint, partition key or trigger
- *condition, a layout that is left out is always 'standard'.
+ * condition, a layout that is left out is always 'standard'.
  */
 #include "postgres.h"
 
@@ -84,7 +83,9 @@ stored_calls_misreading(Oid table, Snapshot as_of)
 	return found;
 }
 
-/* A call that builds an id may be compared with any column of its expression. */
+/*
+ * A call that builds an id may be compared with any column of its expression.
+ */
 static List *
 check_expression(List *found, Oid table, Snapshot as_of, Node *expression)
 {

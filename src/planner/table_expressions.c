@@ -22,7 +22,9 @@ static List *add_stored(List *expressions, int cache, Oid key,
 						AttrNumber field);
 static bool calls(Node *node, void *function);
 
-/* Does an index, the partition key or, if asked, a CHECK constraint call it? */
+/*
+ * Does an index, the partition key or, if asked, a CHECK constraint call it?
+ */
 bool
 table_calls(Oid table, bool with_checks, Oid function)
 {

@@ -146,8 +146,10 @@ rewrite_comparison(TimeRewrite *rewrite, OpExpr *op)
 	return (Node *) make_ands_explicit(conditions);
 }
 
-/* Wraps the comparison in its marker (see time_rewrite.c), if the role may
- * call that. */
+/*
+ * Wraps the comparison in its marker (see time_rewrite.c), if the role may
+ * call that.
+ */
 static Expr *
 for_each_child(PlannerInfo *root, OpExpr *op, const FuncExpr *call)
 {
@@ -217,7 +219,9 @@ table_of_id(const TimeRewrite *rewrite, Node *id)
 	return column->varno;
 }
 
-/* A role may have been granted the decoder, but not what we put in its place. */
+/*
+ * A role may have been granted the decoder, but not what we put in its place.
+ */
 static bool
 may_rewrite(PlannerInfo *root, const Comparison *found)
 {
@@ -251,6 +255,7 @@ static List *
 id_range(const TimeRewrite *rewrite, const Comparison *found)
 {
 	int strategy = found->strategy;
+	Const *layout = lsecond(found->call->args);
 	Node *low = constant(INT8OID, 0);
 	Node *high;
 	List *range;
@@ -263,6 +268,11 @@ id_range(const TimeRewrite *rewrite, const Comparison *found)
 		high = id_limit(rewrite, found,
 						strategy == BTLessStrategyNumber ? "<" : "<=",
 						found->bound);
+	else if (IsA(layout, Const) && !layout->constisnull)
+		high =
+			constant(INT8OID,
+					 layout_last_id((const Layout *)
+										DatumGetPointer(layout->constvalue)));
 	else
 		high =
 			id_limit(rewrite, found, "<=", constant(TIMESTAMPTZOID, DT_NOEND));

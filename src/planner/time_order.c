@@ -3,10 +3,11 @@
  *		Sorts by the id where a query sorts by the id's time.
  *
  * Rows in order of id are in order of time, and the time is NULL just where
- * the id is.  The id only breaks ties, which the query left open if the time
- * is its last sort key.  So the id can then take that key's place, and an
- * index can give the order.  The planner tries min() and max() as a query with
- * ORDER BY and LIMIT 1, so they gain as well.
+ * the id is.  Sorting by the id only decides the order of rows with equal
+ * times, which is unspecified if the time is the last sort key.  So the id can
+ * then take that key's place, and an index can give the order.  The planner
+ * tries min() and max() as a query with ORDER BY and LIMIT 1, so they gain as
+ * well.
  */
 #include "postgres.h"
 
@@ -82,7 +83,9 @@ rewrite_key(PlannerInfo *root, const RelOptInfo *rel, SortGroupClause *key,
 				id)))
 		return;
 
-	/* An index or partition key on the time may give the order as it stands. */
+	/*
+	 * An index or partition key on the time may give the order as it stands.
+	 */
 	if (!table_has_index_on(table, id->varattno) ||
 		table_calls(table, false, call->funcid))
 		return;

@@ -20,7 +20,7 @@
  * first marker.
  *
  * The server may fold our result again, any number of times.  That ends
- *because no marker folds to anything that holds a marker of its own kind.
+ * because no marker folds to anything that holds a marker of its own kind.
  */
 #include "postgres.h"
 
@@ -63,7 +63,9 @@ time_rewrite_conditions(PlannerInfo *root, RelOptInfo *rel)
 	TimeRewrite rewrite = {root, rel};
 	ListCell *cell;
 
-	/* A partition or child table inherits its parent's rewritten conditions. */
+	/*
+	 * A partition or child table inherits its parent's rewritten conditions.
+	 */
 	if (rel->reloptkind != RELOPT_BASEREL &&
 		!OidIsValid(root->append_rel_array[rel->relid]->parent_reloid))
 		mark_union_conditions(&rewrite, root->append_rel_array[rel->relid]);
@@ -136,8 +138,10 @@ rewrite_list(TimeRewrite *rewrite, Node **conditions)
 	*conditions = (Node *) result;
 }
 
-/* Marks those of the union's conditions that this branch would rewrite or
- * guard. */
+/*
+ * Marks those of the union's conditions that this branch would rewrite or
+ * guard.
+ */
 static void
 mark_union_conditions(TimeRewrite *rewrite, AppendRelInfo *branch)
 {

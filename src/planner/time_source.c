@@ -4,7 +4,8 @@
  *
  * Such a value is a call of a decoder, or min() or max() of one, or what a
  * subquery, CTE or function in FROM gives for one.  We look only into
- *subqueries that have been planned, since their calls then have their layouts.
+ * subqueries that have been planned, since their calls then have their
+ * layouts.
  */
 #include "postgres.h"
 
@@ -143,7 +144,9 @@ call_behind_var(PlannerInfo *root, const Var *var, List **visited)
 									var->varattno, visited)
 				   : NULL;
 
-	/* The first branch of a UNION ALL that computes the time stands for all. */
+	/*
+	 * The first branch of a UNION ALL that computes the time stands for all.
+	 */
 	foreach (cell, root->append_rel_list)
 		if (call == NULL && lfirst_node(AppendRelInfo, cell)->parent_relid ==
 								(Index) var->varno)

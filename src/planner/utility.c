@@ -4,7 +4,7 @@
  *
  * Without preloading, a statement may load this library when it is already
  * running, and so has passed the hook.  We then find it in the active portal,
- *and have the portal's own hook tell us when it has ended.
+ * and have the portal's own hook tell us when it has ended.
  */
 #include "postgres.h"
 
@@ -33,7 +33,8 @@ static object_access_hook_type previous_object_hook;
 /* The innermost statement whose result is to be checked. */
 static Running running;
 
-/* The portal of the statement that loaded us, until its arguments are checked.
+/*
+ * The portal of the statement that loaded us, until its arguments are checked.
  */
 static Portal first_portal;
 static void (*previous_cleanup)(Portal portal);
@@ -98,8 +99,10 @@ notice_utility(PlannedStmt *plan, const char *query, bool read_only_tree,
 	bool was_in_copy = in_copy_from;
 	Running outer = running;
 
-	/* The parts of a statement that is being checked need no checks of their
-	 * own. */
+	/*
+	 * The parts of a statement that is being checked need no checks of their
+	 * own.
+	 */
 	bool is_part =
 		context == PROCESS_UTILITY_SUBCOMMAND && outer.statement != NULL;
 
@@ -126,7 +129,9 @@ notice_utility(PlannedStmt *plan, const char *query, bool read_only_tree,
 		nextval_discard();
 }
 
-/* CREATE INDEX CONCURRENTLY commits the index long before the statement ends. */
+/*
+ * CREATE INDEX CONCURRENTLY commits the index long before the statement ends.
+ */
 static void
 notice_object(ObjectAccessType access, Oid catalog, Oid object, int column,
 			  void *arg)

@@ -5,7 +5,8 @@
  *		format=1 shard=7 from=0 until=1800000600000 owner=4242 crc=...
  *
  * The checksum is the CRC-32C of all that stands before it.  Without it, one
- * garbled digit in "until" could have the next holder start too early.
+ * garbled digit in "until" could make the next holder start too early, and
+ * repeat ids.
  */
 #include "c.h"
 

@@ -2,9 +2,9 @@
  * cursor.h
  *		Given the cursor, the clock and the limits: issue, wait or refuse.
  *
- * Pure, and inline because it is the hot path.  A cursor holds the last
- * position issued, as tick << sequence_bits | sequence.  Its ticks count from
- * 1970, so layouts that differ only in their epoch can share one.
+ * This is pure logic, and inline because every id runs it.  A cursor holds the
+ * last position issued, as tick << sequence_bits | sequence.  Its ticks count
+ * from 1970, so layouts that differ only in their epoch can share one.
  */
 #ifndef SNOWFLAKE_CURSOR_H
 #define SNOWFLAKE_CURSOR_H
@@ -70,9 +70,10 @@ cursor_step(const Layout *layout, const ClockPolicy *policy, uint64 cursor,
 		policy->max_drift >= 0)
 	{
 		/*
-		 * A healthy clock makes us wait for one tick when the sequence is
-		 * used up, and for one reserve more when we start from a mark.  It
-		 * gets twice that to arrive, since NTP may be slowing it down.
+		 * Even a correct clock makes a call wait: for one tick when the
+		 * sequence is used up, and for one reserve more when ids start from a
+		 * mark.  Allow twice that time, since NTP may be slowing the clock
+		 * down.
 		 */
 		int64 healthy =
 			layout->tick + (tick == floor_tick ? policy->reserve : 0);

@@ -87,7 +87,9 @@ encoding_read(const Encoding *encoding, const char *text, size_t length,
 	return reading;
 }
 
-/* Takes trailing spaces off *length, and returns the number of leading ones. */
+/*
+ * Takes trailing spaces off *length, and returns the number of leading ones.
+ */
 static size_t
 trim(const char *text, size_t *length)
 {

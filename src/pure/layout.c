@@ -18,7 +18,9 @@ static bool split_shard(const Typed *typed, Layout *layout, Cause *cause);
 static bool check_whole(const Layout *layout, Cause *cause);
 static char *trim(char *text);
 
-/* If the text is invalid, the cause says why.  A valid one may leave a doubt. */
+/*
+ * If the text is invalid, the cause says why.  A valid one may leave a doubt.
+ */
 bool
 layout_parse(const char *text, Layout *layout, Cause *cause, Doubt *doubt)
 {
@@ -207,7 +209,9 @@ set_width(const char *name, const char *value, int min, int max, uint8 *width,
 	return true;
 }
 
-/* The shard is the datacenter and then the worker, so any two give the third. */
+/*
+ * The shard is the datacenter and then the worker, so any two give the third.
+ */
 static bool
 split_shard(const Typed *typed, Layout *layout, Cause *cause)
 {

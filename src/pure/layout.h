@@ -41,7 +41,8 @@ typedef struct Preset
 /* "standard" comes first, and a NULL name ends the list. */
 extern const Preset layout_presets[];
 
-/* Why a valid text may not mean what its author meant, and what it could mean.
+/*
+ * Why a valid text may not mean what its author meant, and what it could mean.
  */
 typedef struct Doubt
 {

@@ -131,8 +131,10 @@ doubt_epoch(const Typed *typed, const Layout *layout, Doubt *doubt)
 				 "The epoch has %zu digits rather than 13, and as Unix milliseconds it is %s.",
 				 typed->epoch_digits, text);
 
-	/* It may be a date and time without separators, or have lost or gained a
-	 * digit. */
+	/*
+	 * It may be a date and time without separators, or have lost or gained a
+	 * digit.
+	 */
 	snprintf(digits, sizeof(digits), "%lld0000000000000",
 			 (long long) layout->epoch);
 	snprintf(text, sizeof(text), "%.4s-%.2s-%.2s %.2s:%.2s:%.2s", digits,
@@ -181,8 +183,10 @@ doubt_widths(const Typed *typed, const Layout *layout, Doubt *doubt)
 	}
 }
 
-/* Doubles the readings.  Returns how many there were, for the caller to
- * change. */
+/*
+ * Doubles the readings.  Returns how many there were, for the caller to
+ * change.
+ */
 static int
 add_readings(Doubt *doubt)
 {

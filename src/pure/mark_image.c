@@ -3,8 +3,8 @@
  *		The bytes of the mark file.
  *
  * The file holds the same record twice, in different disk blocks.  Both are
- * synced before any id relies on them, so either one is enough: an intact
- * copy that is older than the other dates from a write that never finished.
+ * synced before any id relies on them, so either copy is enough.  If the two
+ * differ, the write of the newer one never finished, and no id relied on it.
  */
 #include "c.h"
 

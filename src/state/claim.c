@@ -2,8 +2,9 @@
  * claim.c
  *		The leased shard, as the lease worker publishes it to backends.
  *
- * It lives in memory alone, under the gate's lock, so a copy of the data
- * directory inherits none.  The postmaster carries it over a crash restart.
+ * The claim is kept only in shared memory, under the gate's lock, so a copy of
+ * the data directory does not inherit it.  The postmaster carries the claim
+ * over a crash restart.
  */
 #include "postgres.h"
 
@@ -35,7 +36,10 @@ static void set_lease(const Lease *lease);
 static pg_crc32c checksum(const Lease *lease);
 static void keep_lease(int code, Datum arg);
 
-/* Without the file's mark, nothing would bound the ids from before a crash. */
+/*
+ * A claim is kept over a crash only if the mark file is readable, since
+ * nothing else bounds the ids that were issued before the crash.
+ */
 void
 claim_attach(void)
 {
@@ -60,7 +64,10 @@ claim_current(void)
 	return claim;
 }
 
-/* Returns false if there is none, so that a claim may be on its way. */
+/*
+ * Returns false if the worker's last attempt did not fail.  A claim may then
+ * be on its way.
+ */
 bool
 claim_problem(char problem[MAX_PROBLEM_TEXT])
 {
@@ -81,7 +88,10 @@ claim_request(void)
 		SetLatch(worker);
 }
 
-/* Called by the worker when it starts.  Returns what the last one left. */
+/*
+ * Called by the worker when it starts.  Returns the lease that the previous
+ * worker left.
+ */
 Lease
 claim_serve(void)
 {
@@ -89,7 +99,10 @@ claim_serve(void)
 	return shared->lease;
 }
 
-/* Called before this owner is first written, in case we crash meanwhile. */
+/*
+ * Record a new owner number before it is sent to the coordinator, so that we
+ * still recognize the record as ours after a crash.
+ */
 void
 claim_prepare(int64 next_owner)
 {
@@ -130,7 +143,10 @@ checksum(const Lease *lease)
 	return crc;
 }
 
-/* Every other process is gone by now. */
+/*
+ * The postmaster calls this when every other process has exited, so it needs
+ * no lock.
+ */
 static void
 keep_lease(int code, Datum arg)
 {

@@ -17,9 +17,10 @@ typedef struct Claim
 } Claim;
 
 /*
- * A claim, with the proof that the coordinator's record is ours: it bears
- * either owner.  Each confirmed write has a new one, so that even a clone of
- * our memory soon finds that it is not us.
+ * A claim, with the owner numbers that prove the coordinator's record to be
+ * ours.  The record may bear either number.  Each confirmed write uses a new
+ * number, so even a clone of our memory soon finds that the record is no
+ * longer its own.
  */
 typedef struct Lease
 {

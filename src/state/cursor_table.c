@@ -43,11 +43,12 @@ cursor_table_latest(void)
 }
 
 /*
- * Bring back every cursor that has passed the mark.  The gate is closed.
+ * Lower every cursor that has passed the mark.  The caller has closed the
+ * gate.
  *
- * The others skip one position.  That fails the swap of a backend which got
- * through the gate just before it closed, and which might otherwise put a
- * cursor far ahead again.
+ * Every other cursor skips one position.  A backend may have passed the gate
+ * just before it closed, and be about to move a cursor far ahead again.  The
+ * skip makes that backend's swap fail.
  */
 void
 cursor_table_lower(int64 mark)

@@ -2,10 +2,11 @@
  * cursor_table.h
  *		The cursors in shared memory.
  *
- * There is one for every tick length, sequence width and stripe of shards, so
- * the table cannot fill up and a slow layout cannot hold back a fast one.
- * Shards of one stripe share their sequence room, which is safe; the count is
- * prime so that evenly spaced shards do not.
+ * There is a cursor for every tick length, sequence width and stripe of
+ * shards, so the table cannot fill up and a slow layout cannot hold back a
+ * fast one.  Shards of one stripe share a cursor, and so its sequence numbers,
+ * which is safe.  The number of stripes is prime so that evenly spaced shards
+ * get different cursors.
  */
 #ifndef SNOWFLAKE_CURSOR_TABLE_H
 #define SNOWFLAKE_CURSOR_TABLE_H

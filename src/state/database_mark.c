@@ -2,15 +2,16 @@
  * database_mark.c
  *		The database's mark, which carries uniqueness into every copy of it.
  *
- * Before an id is returned, the mark is past its time.  The WAL record that
- * says so is thus ahead of the commit of any transaction that stores the id.
- * Only a transaction that cannot write is excused.
+ * Before an id is returned, the mark is moved past the id's time.  The WAL
+ * record of that move therefore precedes the commit of any transaction that
+ * stores the id.  A transaction that cannot write does not move the mark.
  *
- * A value that this run of the server wrote is no floor, because the cursors
- * already cover those ids, and it would hold all ids a reserve ahead of the
- * clock.  Any other value is "inherited", and becomes the database's floor
- * before it is overwritten.  To tell them apart, each database has an entry in
- * shared memory with the value and LSN of the last write that we know of.
+ * A mark that this run of the server wrote is not used as a floor.  The
+ * cursors already know those ids, and such a floor would keep all ids a
+ * reserve ahead of the clock.  A mark that anyone else wrote is "inherited",
+ * and becomes the database's floor before we overwrite it.  To tell the two
+ * apart, each database has an entry in shared memory with the value and LSN of
+ * the last write that we know of.
  *
  * The gate's lock guards the entries.  It is taken with the page locked, so
  * that an entry and the page always change together.
@@ -28,8 +29,8 @@
 #include "state/shmem.h"
 
 /*
- * Past this many databases, the one with the oldest mark loses its entry.
- * That is safe: it will inherit its own mark.
+ * Past this many databases, the database with the oldest mark loses its entry.
+ * That is safe, because the database then treats its own mark as inherited.
  */
 #define ENTRIES 1024
 
@@ -75,10 +76,11 @@ database_mark_attach(void)
 }
 
 /*
- * This database's floor and mark.  Two kinds of inherited value count for this
- * call but are not remembered.  One leads the clock by more than the leap
- * limit: the owner can set the sequence to anything, and the caller will
- * refuse. The other is a standby's, which its primary may yet reset.
+ * Returns this database's floor and mark.  Two kinds of inherited mark count
+ * for this call but are not kept as a floor.  The first is a mark that leads
+ * the clock by more than the leap limit: the database's owner can set the
+ * sequence to anything, and the caller will refuse to generate.  The second is
+ * a mark on a standby, because the primary may yet reset it.
  */
 DatabaseMark
 database_mark_read(void)
@@ -106,10 +108,10 @@ database_mark_read(void)
 }
 
 /*
- * The same without any lock, if the page still holds the write that our entry
- * knows of.  An entry is changed only after its write is in WAL, or after the
- * gate was closed for a new floor.  So a caller that checks the gate's version
- * afterwards can rely on the result.
+ * Like database_mark_read(), but without any lock.  Returns false unless the
+ * page still holds the write that our entry knows of.  An entry changes only
+ * after its write is in WAL, or after the gate was closed for a new floor.  So
+ * a caller that checks the gate's version afterwards can rely on the result.
  */
 bool
 database_mark_peek(DatabaseMark *seen)
@@ -136,8 +138,9 @@ database_mark_until(const DatabaseMark *seen)
 }
 
 /*
- * Move the mark past an id time that was worked out at this version of the
- * gate.  If the version has changed, a reset may have given up that time.
+ * Move the mark past an id time that the caller computed at the given version
+ * of the gate.  If the version has changed, do nothing, because a reset may
+ * have lowered the marks below that time on purpose.
  */
 void
 database_mark_cover(int64 time, uint64 version, DatabaseMark *seen)
@@ -158,9 +161,9 @@ database_mark_cover(int64 time, uint64 version, DatabaseMark *seen)
 }
 
 /*
- * Called just before a transaction that drew ids commits or is prepared.  It
- * is rare to find them uncovered: a restore has lowered the mark, or they were
- * drawn in a read-only subtransaction.
+ * Called just before a transaction that drew ids commits or is prepared.  The
+ * mark is normally past those ids already.  It is not if a restore has lowered
+ * it, or if the ids were drawn in a read-only subtransaction.
  */
 void
 database_mark_commit(void)
@@ -174,7 +177,8 @@ database_mark_commit(void)
 	if (!database_mark_peek(&seen) || seen.mark <= database_mark_drawn)
 	{
 		/*
-		 * If they were covered once, DDL on the sequence must not fail us now.
+		 * If the mark was once past these ids, do not let DDL on the sequence
+		 * block the commit.
 		 */
 		bool was_covered = my_entry->database == MyDatabaseId &&
 						   my_entry->value > database_mark_drawn;
@@ -189,7 +193,10 @@ database_mark_commit(void)
 		mark_page_close(&page);
 	}
 
-	/* Without an xid there is no commit record, whose flush would do this. */
+	/*
+	 * A transaction without an xid flushes no commit record, so flush the
+	 * mark's record here.
+	 */
 	if (!TransactionIdIsValid(GetTopTransactionIdIfAny()) &&
 		synchronous_commit != SYNCHRONOUS_COMMIT_OFF)
 		XLogFlush(covering_lsn);
@@ -211,7 +218,10 @@ database_mark_advance(int64 floor, int flags)
 	inherit(my_entry, &page);
 	raise_floor(my_entry, floor);
 
-	/* Write even a value that is high enough: its record may be unflushed. */
+	/*
+	 * Write the mark even if it is high enough, since its WAL record may not
+	 * be flushed yet.
+	 */
 	write_as_ours(&page, my_entry, page.value);
 	gate_unlock();
 	mark_page_close(&page);
@@ -232,8 +242,9 @@ database_mark_lower(MarkPage *page, int64 mark)
 	entry->reset_to = mark;
 
 	/*
-	 * The cursors no longer cover what other databases drew past the mark.
-	 * Those ids stay off limits there, until each has a reset of its own.
+	 * The lowered cursors no longer protect the ids that other databases drew
+	 * past the new mark.  So raise those databases' floors, until each has a
+	 * reset of its own.
 	 */
 	for (Entry *e = shared->entries; e < shared->entries + ENTRIES; e++)
 		if (e->value > mark)
@@ -248,8 +259,8 @@ database_mark_lower(MarkPage *page, int64 mark)
 }
 
 /*
- * A transaction can write first, and turn READ ONLY afterwards.  And on a
- * standby it can be made to look writable.
+ * XactReadOnly alone does not tell.  A transaction can write first and turn
+ * READ ONLY afterwards, and on a standby the flag can be cleared.
  */
 static bool
 may_write(void)
@@ -270,7 +281,10 @@ cover(MarkPage *page, int64 time)
 	covering_lsn = page->lsn;
 }
 
-/* What we write is never below the floor, so that a copy inherits that too. */
+/*
+ * The mark that we write is never below the floor, so that a copy of the
+ * database inherits the floor too.
+ */
 static void
 write_as_ours(MarkPage *page, Entry *entry, int64 mark)
 {
@@ -293,7 +307,10 @@ inherit(Entry *entry, const MarkPage *page)
 	if (is_known(page))
 		return;
 
-	/* If they lowered it, this makes the next id restore our value. */
+	/*
+	 * If that write lowered the mark, this floor makes the next id restore our
+	 * value.
+	 */
 	raise_floor(entry, Max(entry->value, page->value));
 	entry->value = page->value;
 	entry->lsn = page->lsn;
@@ -309,10 +326,10 @@ raise_floor(Entry *entry, int64 floor)
 }
 
 /*
- * Find our entry, and catch up with any reset since this transaction drew.
- *  One in this database gave up what we drew past its mark, and our
- * commit must not bring that back.  One elsewhere only took away the cursors'
- * cover.
+ * Find our entry, and allow for any reset since this transaction drew its ids.
+ * A reset in this database gave up the ids past its mark, so our commit must
+ * not raise the mark over them again.  A reset in another database lowered the
+ * shared cursors, so raise our floor above the ids that we already drew.
  */
 static void
 enter(void)

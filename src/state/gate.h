@@ -5,10 +5,11 @@
  * A backend draws without a lock, from private copies of the floors, the
  * file's mark and the claim.  The gate's lock guards the shared originals.
  * Whoever raises a floor, lowers a mark or withdraws a claim first closes the
- * gate, which changes its version.  A backend returns an id only if, after
- * its swap, the version is still the one at which it took its copies.  So
- * once gate_close() has returned, no swap under the old limits can yield an
- * id.  A limit that only widens needs just the lock.
+ * gate, which changes its version.  A backend returns an id only if, after its
+ * compare-and-swap on the cursor, the version is still the one at which it
+ * took its copies.  So once gate_close() has returned, no swap under the old
+ * limits can yield an id.  A change that only allows more ids, such as a
+ * higher mark, needs just the lock.
  *
  * Lock order: the sequence snowflake_mark, the mark file's write lock, that
  * sequence's page, the gate.  The origin's lock is held with no other.
@@ -47,7 +48,9 @@ gate_unlock(void)
 	LWLockRelease(shmem_lock(LOCK_GATE));
 }
 
-/* The caller holds the lock exclusively, and unlocking opens the gate again. */
+/*
+ * The caller holds the lock exclusively, and unlocking opens the gate again.
+ */
 static inline void
 gate_close(void)
 {

@@ -6,11 +6,12 @@
  * that value, and no id is issued whose time is not before it.
  *
  * The write lock serializes all writing of the file, and the gate's lock
- * guards the state.  So backends that are still covered carry on while one of
- * them syncs.  One that is not covered notes the time that it needs, and each
- * writer covers all that were noted.  It thus waits for at most the sync that
- * is under way and the next, however slow the disk.  Nobody queues on the
- * write lock itself, since that wait could not be cancelled.
+ * guards the state.  So while one backend syncs the file, others whose ids are
+ * below the old mark carry on.  A backend that reaches the mark records the
+ * time it needs, and waits.  The next write moves the mark past all such
+ * times.  A backend thus waits for at most the sync that is under way and the
+ * next one, however slow the disk is.  No backend queues on the write lock
+ * itself, since that wait could not be cancelled.
  */
 #include "postgres.h"
 
@@ -28,8 +29,8 @@
 #include "state/shmem.h"
 
 /*
- * An error frees the write lock without waking anyone, so look again this
- * soon.
+ * An error releases the write lock without waking the waiters, so they poll at
+ * this interval.
  */
 #define WRITER_POLL_MS 50
 
@@ -69,7 +70,10 @@ mark_file_attach(void)
 		start_from(mark);
 }
 
-/* For other modules that are being attached: the postmaster takes no lock. */
+/*
+ * The state, for modules that are being attached.  It takes no lock, since the
+ * postmaster cannot.
+ */
 FileMark
 mark_file_at_start(void)
 {
@@ -105,7 +109,10 @@ mark_file_renew_at(const FileMark *file)
 	return Max(file->floor, mark - settings.clock.reserve / 2);
 }
 
-/* As above, but a file that was unreadable is tried again, or is an error. */
+/*
+ * Like mark_file_state(), but reads a file that was unreadable again, and
+ * raises an error if it still is.
+ */
 FileMark
 mark_file_require(void)
 {
@@ -123,7 +130,10 @@ mark_file_require(void)
 	return mark_file_state();
 }
 
-/* How far the clock has been set forward since we last believed it. */
+/*
+ * How far the clock has been set forward since the mark was last written, or
+ * the run began.
+ */
 int64
 mark_file_clock_step(const FileMark *file, int64 now)
 {
@@ -145,9 +155,10 @@ mark_file_leapt(const FileMark *file, int64 now, int64 floor)
 
 /*
  * Move the mark a reserve past an id time that has reached renew_at.  The
- * caller worked out that time from its copy "file", and from a clock reading
- * "now" that it believes.  While the old mark covers the time, we neither wait
- * for another writer nor fail.  After a reset we do nothing.
+ * caller computed that time from its copy "file" and from the clock reading
+ * "now", which has passed the check for leaps.  While the time is still below
+ * the old mark, we neither wait for another writer nor raise an error.  If the
+ * marks were reset since the copy was taken, we do nothing.
  */
 void
 mark_file_cover(int64 time, int64 now, const FileMark *file)
@@ -167,8 +178,8 @@ mark_file_cover(int64 time, int64 now, const FileMark *file)
 		gate_unlock();
 
 		/*
-		 * A call that has waited for one sync does not start another for
-		 * others' sake.
+		 * A call that has waited for one sync returns, and does not start
+		 * another sync for other backends.
 		 */
 		if (is_stale || (is_covered && time >= file->mark))
 			break;
@@ -188,7 +199,7 @@ mark_file_cover(int64 time, int64 now, const FileMark *file)
 
 /*
  * Raise an error if the last write failed and another still does.  This writes
- * the mark as it stands, and leaves it to a writer that is at work.
+ * the mark without moving it, and does nothing if another backend is writing.
  */
 void
 mark_file_retry(void)
@@ -221,7 +232,9 @@ mark_file_unlock(void)
 	ConditionVariableBroadcast(&shared->unlocked);
 }
 
-/* Put a new file in place of one that is unreadable.  The write lock is held. */
+/*
+ * Put a new file in place of one that is unreadable.  The write lock is held.
+ */
 void
 mark_file_replace(int64 mark)
 {
@@ -233,9 +246,9 @@ mark_file_replace(int64 mark)
 }
 
 /*
- * Lower the mark in memory, and believe the clock.  Returns the old mark.  The
- * caller holds the write lock and has closed the gate, and goes on to
- * mark_file_save().
+ * Lower the mark in memory, and accept the clock's present reading as right.
+ * Returns the old mark.  The caller holds the write lock and has closed the
+ * gate, and goes on to mark_file_save().
  */
 int64
 mark_file_lower(int64 mark)
@@ -265,8 +278,8 @@ try_lock(void)
 }
 
 /*
- * The first call only joins the queue, so the caller tests its condition
- * again.
+ * The first call only joins the queue and returns at once, so the caller must
+ * test its condition again.
  */
 static void
 await_unlock(void)
@@ -288,12 +301,17 @@ renew(int64 time, int64 clock_offset, const FileMark *file)
 					   : clock_now() + settings.clock.max_drift;
 	int64 mark;
 
-	/* Someone may have done either before we got the lock. */
+	/*
+	 * Another backend may have moved or reset the mark before we got the lock.
+	 */
 	if (state->resets != file->resets ||
 		(time < state->mark && state->mark != file->mark))
 		return;
 
-	/* A backend that has given up may have wanted a time by a wrong clock. */
+	/*
+	 * Limit the wanted time, since a backend may have recorded it while the
+	 * clock was wrong.
+	 */
 	gate_lock(LW_EXCLUSIVE);
 	wanted = Min(wanted, shared->wanted);
 	shared->wanted = 0;
@@ -321,8 +339,9 @@ set_mark(int64 mark)
 }
 
 /*
- * What we read may never have been synced.  No id relies on it: all are at or
- * past the floor, so the first one has the mark written anew.
+ * The mark that we read may never have been synced.  That is safe: every new
+ * id is at or past that mark, so the first one has the file written and synced
+ * again.
  */
 static void
 start_from(int64 mark)
@@ -332,7 +351,10 @@ start_from(int64 mark)
 	set_mark(mark);
 }
 
-/* A crash restart is no reason to believe a clock that we did not before. */
+/*
+ * Keep the offset over a crash restart, so that a clock which had leapt is
+ * still refused afterwards.
+ */
 static void
 keep_clock_offset(int code, Datum arg)
 {

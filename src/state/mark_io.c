@@ -50,10 +50,11 @@ mark_io_read(int elevel, int64 *mark)
 }
 
 /*
- * In place, unless the file is missing or to be replaced; then a crash leaves
- * the old file or the whole new one.  (durable_rename() would insist on
- * opening the old one, which may be the trouble.)  *name_synced says
- * whether the file's directory entry is known to be durable.
+ * The file is overwritten in place, unless it is missing or to be replaced.
+ * Then it is renamed into place, so that a crash leaves the old file or the
+ * whole new one.  durable_rename() does not serve, because it opens the old
+ * file, and that may be what fails.  *name_synced says whether the file's
+ * directory entry is known to be durable.
  */
 bool
 mark_io_write(int64 mark, bool replace, bool *name_synced, int elevel)

@@ -3,14 +3,16 @@
  *		Reading and writing the sequence snowflake_mark.
  *
  * It is an ordinary sequence and we log the server's own record for it, so
- * backups, dumps and standbys carry it without this library.  We go to its
- * page because setval() cannot say "only if higher": between our reading and
- * our writing, a restore could set a value that we would wipe out unseen.
- * Nor do we then depend on privileges, which a careful owner may revoke.
+ * backups, dumps and standbys carry it without this library.  We write its
+ * page directly because setval() cannot say "only if higher": between our
+ * reading and our writing, a restore could set a value that we would wipe out
+ * unseen.  Writing the page also needs no privilege on the sequence, which a
+ * careful owner may revoke.
  *
- * Tools that copy sequences add a margin to them, of a million or so.  We store
- * the mark in nanoseconds, so that such a margin hardly moves it.  A restored
- * dump may hold it in milliseconds; the size of the value tells the unit.
+ * Tools that copy sequences add a margin to them, of a million or so.  We
+ * store the mark in nanoseconds, so that such a margin hardly moves it.  A
+ * restored dump may hold it in milliseconds; the size of the value tells the
+ * unit.
  */
 #include "postgres.h"
 
@@ -74,7 +76,10 @@ mark_page_find(MarkPage *page, int flags)
 						   MARK_SEQUENCE),
 					errhint("Create the extension again, or give the sequence back its name."));
 
-		/* Taking the lock lets us hear of any DDL that came first. */
+		/*
+		 * Taking the lock processes the invalidations of any DDL that came
+		 * first.
+		 */
 		if (!(flags & PAGE_NO_WAIT))
 			LockRelationOid(oid, RowExclusiveLock);
 		else if (!ConditionalLockRelationOid(oid, RowExclusiveLock))

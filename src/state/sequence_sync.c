@@ -17,7 +17,8 @@
 
 /*
  * Called just before each commit.  The worker's first transactions only read,
- * so we learn the old mark there, and can put it back when a later one commits.
+ * so we learn the old mark there, and can put it back when a later one
+ * commits.
  */
 void
 sequence_sync_commit(void)

@@ -2,14 +2,16 @@
  * shmem.c
  *		Shared memory and locks for the other modules.
  *
- * Each module has one function that calls shmem_attach().  We run them all
- * twice: to learn how much they need, and when the memory exists.
+ * Each module has one function that calls shmem_attach().  We run all those
+ * functions twice: first to learn how much memory they need, and again when
+ * the memory exists.
  *
- * When we are preloaded, the postmaster does that, and again after a crash.
- * Otherwise each backend does when it first needs the generator.  The server
- * has only a little memory to spare by then, so the modules get theirs from a
- * dynamic segment, which lasts until the server stops or crashes.  Its address
- * differs between processes, so no module may store a pointer into it.
+ * When the library is preloaded, the postmaster does that at its start and
+ * after a crash.  Otherwise each backend does it when it first needs the
+ * generator.  The server has only a little memory to spare by then, so the
+ * modules get theirs from a dynamic segment, which lasts until the server
+ * stops or crashes.  Its address differs between processes, so no module may
+ * store a pointer into it.
  */
 #include "postgres.h"
 
@@ -37,7 +39,10 @@ typedef struct Anchor
 	LWLockPadded locks[LOCKS];
 } Anchor;
 
-/* Every version asks for this much, so that it can find another's anchor. */
+/*
+ * Every version asks for this size, so that it can find an anchor that another
+ * version made.
+ */
 #define ANCHOR_SIZE 2048
 
 static const char *const lock_names[LOCKS] = {"SnowflakeMarkFile",

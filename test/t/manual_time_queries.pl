@@ -3,7 +3,7 @@ use strict;
 use warnings;
 
 use PostgreSQL::Test::Utils;
-use Snowflake::Docs qw(open_page quotes);
+use Snowflake::Docs qw(open_page gives quotes);
 use Test::More;
 
 my ($node, $printed) = open_page('time-queries');
