@@ -38,6 +38,23 @@ SELECT plan($$DELETE FROM t WHERE snowflake_timestamp(id) <= '2025-03-01 01:00'$
 SELECT estimate($$SELECT * FROM t WHERE snowflake_timestamp(id) >= date '2025-03-04'
 	AND snowflake_timestamp(id) < date '2025-03-05'$$) BETWEEN 1400 AND 1480 AS a_day_is_1440_rows;
 
+-- Reports by day read little more than their day, and estimate it.
+CREATE FUNCTION rows_read(condition text) RETURNS TABLE (scan text, at_most_double boolean, selected int, estimated boolean) LANGUAGE plpgsql AS $$
+DECLARE
+	plan json;
+BEGIN
+	EXECUTE 'EXPLAIN (ANALYZE, FORMAT JSON) SELECT * FROM t WHERE ' || replace(condition, 'TS', 'snowflake_timestamp(id)') INTO plan;
+	plan := plan -> 0 -> 'Plan';
+	selected := (plan ->> 'Actual Rows')::numeric;
+	RETURN QUERY SELECT plan ->> 'Node Type', coalesce((plan ->> 'Rows Removed by Filter')::int, 0) < selected, selected,
+		(plan ->> 'Plan Rows')::numeric / selected BETWEEN 0.9 AND 2.1;
+END $$;
+SELECT condition, r.* FROM unnest(ARRAY[$$TS::date = '2025-03-04'$$, $$date_trunc('day', TS) = '2025-03-04'$$,
+	$$(TS AT TIME ZONE 'Asia/Tokyo')::date = '2025-03-04'$$, $$date_trunc('day', TS, 'America/New_York') = '2025-03-04 05:00Z'$$,
+	$$date_trunc('hour', TS AT TIME ZONE 'UTC') BETWEEN '2025-03-04 10:00' AND '2025-03-04 12:00'$$, $$TS::date >= '2025-03-10'$$,
+	$$TS::date <= '2025-03-01'$$, $$TS <@ tstzrange('2025-03-04', '2025-03-05')$$, $$daterange('2025-03-10', NULL) @> TS::date$$]) condition,
+	rows_read(condition) r;
+
 -- Views, subqueries, joins and unions.
 CREATE VIEW v AS SELECT id, n, snowflake_timestamp(id) AS at FROM t;
 SELECT plan($$SELECT * FROM v WHERE at > now()$$);

@@ -9,6 +9,9 @@
  *
  * An open end is closed at the end of the layout.  Otherwise a DELETE of old
  * rows would take those with negative ids, which have no time at all.
+ *
+ * Where the time is truncated or converted first, or looked for in a range,
+ * the ids get a slightly wider range, and the comparison stays beside it.
  */
 #include "postgres.h"
 
@@ -27,6 +30,7 @@
 #include "parser/parsetree.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
+#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/timestamp.h"
 #include "utils/typcache.h"
@@ -34,6 +38,7 @@
 #include "common/compat.h"
 #include "catalog/our_function.h"
 #include "planner/table_expressions.h"
+#include "planner/time_calendar.h"
 #include "planner/time_condition.h"
 
 /* snowflake_timestamp(id, layout) <strategy> bound */
@@ -43,6 +48,8 @@ typedef struct Comparison
 	int table; /* the id's, in the range table */
 	int strategy;
 	Node *bound;
+	bool is_wide; /* is the range of ids only approximate? */
+	Calendar calendar;
 	bool joins; /* does the bound come from another table? */
 } Comparison;
 
@@ -97,7 +104,8 @@ time_condition_rewrite(TimeRewrite *rewrite, Node *condition)
 /*
  * The comparison has been translated for a child table, which also gets the
  * range that stands beside it.  Returns the comparison if the child needs it
- * and true if not, or NULL to leave the decision to the child's own children.
+ * and true if not, or NULL if the range is only approximate, or to leave the
+ * decision to the child's own children.
  */
 Node *
 time_condition_for_child(PlannerInfo *root, OpExpr *op)
@@ -110,7 +118,7 @@ time_condition_for_child(PlannerInfo *root, OpExpr *op)
 	table = planner_rt_fetch(found.table, root);
 	if (table_calls(table->relid, true, found.call->funcid))
 		return (Node *) op;
-	return table->inh ? NULL : makeBoolConst(true, false);
+	return table->inh || found.is_wide ? NULL : makeBoolConst(true, false);
 }
 
 static Node *
@@ -123,7 +131,8 @@ rewrite_comparison(TimeRewrite *rewrite, OpExpr *op)
 	bool checks_count;
 
 	if (!match_either_way(rewrite, op, &found) ||
-		(rewrite->rel != NULL && leads_an_index(rewrite->rel, found.call)) ||
+		(rewrite->rel != NULL && !found.is_wide &&
+		 leads_an_index(rewrite->rel, found.call)) ||
 		!may_rewrite(rewrite->root, &found))
 		return (Node *) op;
 	rewrite->decoder = found.call->funcid;
@@ -140,7 +149,7 @@ rewrite_comparison(TimeRewrite *rewrite, OpExpr *op)
 	if (found.joins ||
 		table_calls(table->relid, checks_count, found.call->funcid))
 		conditions = lappend(conditions, op);
-	else if (table->inh)
+	else if (table->inh || found.is_wide)
 		conditions =
 			lappend(conditions, for_each_child(rewrite->root, op, found.call));
 	return (Node *) make_ands_explicit(conditions);
@@ -173,28 +182,41 @@ static bool
 match(const TimeRewrite *rewrite, Oid opno, Node *left, Node *right,
 	  Comparison *found)
 {
-	FuncExpr *call = (FuncExpr *) left;
 	Oid type = exprType(right);
+	bool is_range =
+		type == TSTZRANGEOID || type == TSRANGEOID || type == DATERANGEOID;
+	FuncExpr *call;
 	Node *operands;
 	Relids sources;
 
-	if ((type != TIMESTAMPTZOID && type != TIMESTAMPOID && type != DATEOID) ||
-		!is_call_of(left, "snowflake_timestamp"))
+	if (type != TIMESTAMPTZOID && type != TIMESTAMPOID && type != DATEOID &&
+		!is_range)
+		return false;
+	call = (FuncExpr *) calendar_peel(left, is_range ? exprType(left) : type,
+									  &found->calendar);
+	if (!is_call_of((Node *) call, "snowflake_timestamp"))
 		return false;
 
 	found->call = call;
 	found->bound = right;
+	found->is_wide = is_range || (Node *) call != left;
 	found->table = table_of_id(rewrite, linitial(call->args));
-	found->strategy =
-		get_op_opfamily_strategy(opno,
-								 lookup_type_cache(TIMESTAMPTZOID,
-												   TYPECACHE_BTREE_OPFAMILY)
-									 ->btree_opf);
+	if (is_range)
+		found->strategy = get_opcode(opno) == F_ELEM_CONTAINED_BY_RANGE
+							  ? BTEqualStrategyNumber
+							  : InvalidStrategy;
+	else
+		found->strategy =
+			get_op_opfamily_strategy(opno,
+									 lookup_type_cache(TIMESTAMPTZOID,
+													   TYPECACHE_BTREE_OPFAMILY)
+										 ->btree_opf);
 	if (found->table == 0 || found->strategy == InvalidStrategy)
 		return false;
 
 	/* These may be evaluated twice, or once for the whole scan. */
-	operands = (Node *) list_make2(right, lsecond(call->args));
+	operands =
+		(Node *) list_make3(right, lsecond(call->args), found->calendar.zone);
 	if (contain_volatile_functions(operands) || contain_subplans(operands))
 		return false;
 
@@ -202,7 +224,8 @@ match(const TimeRewrite *rewrite, Oid opno, Node *left, Node *right,
 	sources = pull_varnos(rewrite->root, operands);
 	found->joins = !bms_is_empty(sources);
 	return !bms_is_member(found->table, sources) &&
-		   !(found->joins && found->strategy == BTEqualStrategyNumber);
+		   !(found->joins && found->strategy == BTEqualStrategyNumber &&
+			 !is_range);
 }
 
 /* 0 unless the id is a column of a table that we are looking for. */
@@ -247,6 +270,15 @@ limit_function(const Comparison *found, Oid bound_type)
 {
 	Oid types[] = {TEXTOID, bound_type, exprType(lsecond(found->call->args))};
 
+	if (found->is_wide)
+	{
+		Oid wide[] = {BOOLOID, ANYELEMENTOID, INT8OID, TEXTOID,
+					  INT4OID, INT4OID,		  INT4OID, types[2]};
+
+		return function_beside(found->call->funcid,
+							   "snowflake_internal_wide_limit", wide,
+							   lengthof(wide));
+	}
 	return function_beside(found->call->funcid, "snowflake_id_limit", types,
 						   lengthof(types));
 }
@@ -293,7 +325,10 @@ id_limit(const TimeRewrite *rewrite, const Comparison *found, const char *op,
 	Oid function = limit_function(found, exprType(bound));
 	Const *name = makeConst(TEXTOID, -1, DEFAULT_COLLATION_OID, -1,
 							CStringGetTextDatum(op), false, false);
-	List *arguments = list_make3(name, copyObject(bound), copyObject(layout));
+	List *arguments =
+		found->is_wide
+			? calendar_arguments(&found->calendar, *op == '<', bound, layout)
+			: list_make3(name, copyObject(bound), copyObject(layout));
 	FuncExpr *call = makeFuncExpr(function, INT8OID, arguments, InvalidOid,
 								  InvalidOid, COERCE_EXPLICIT_CALL);
 

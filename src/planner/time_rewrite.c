@@ -13,8 +13,8 @@
  * condition whose best form depends on the child is wrapped in a "marker", a
  * function that returns its argument, and our support function replaces it.
  *
- * snowflake_time_condition() wraps a comparison that a range of ids implies.
- * It folds to that comparison or to true, or stays as it is.
+ * snowflake_time_condition() wraps a comparison that has a range of ids beside
+ * it.  It folds to that comparison or to true, or stays as it is.
  * snowflake_internal_for_branch() wraps a union's condition, and folds to that
  * condition as rewritten and guarded for the branch.  That can hold only the
  * first marker.
@@ -43,7 +43,7 @@ static void rewrite_join_tree(TimeRewrite *rewrite, Node *node);
 static void rewrite_list(TimeRewrite *rewrite, Node **conditions);
 static void mark_union_conditions(TimeRewrite *rewrite, AppendRelInfo *branch);
 
-/* A marker runs only if it has ended up in a join's condition. */
+/* A marker runs only beside an approximate range, or in a join's condition. */
 Datum
 snowflake_time_condition(PG_FUNCTION_ARGS)
 {
