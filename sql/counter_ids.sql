@@ -61,6 +61,10 @@ SELECT outcome(statement), statement FROM unnest(ARRAY(SELECT 'SELECT FROM t WHE
 	'WITH c AS MATERIALIZED (TABLE t), l AS MATERIALIZED (TABLE limits) SELECT FROM c, l WHERE TS < cutoff',
 	'SELECT FROM t GROUP BY n HAVING max(TS) < CUT', 'SELECT FROM t HAVING min(TS) < CUT', 'SELECT FROM t HAVING snowflake_timestamp(min(id)) < CUT',
 	'SELECT FROM (TABLE t LIMIT 9) s GROUP BY n HAVING max(TS) < CUT', 'SELECT FROM (SELECT n, max(TS) AS at FROM t GROUP BY n) s WHERE at < CUT',
+	'DELETE FROM t USING (SELECT id FROM t JOIN limits ON TS < cutoff LIMIT 9) s, barrier WHERE t.id = s.id',
+	'SELECT count(*) FILTER (WHERE TS < CUT) FROM (SELECT DISTINCT id FROM t) s', 'SELECT count(*) FILTER (WHERE TS < CUT) FROM united',
+	'MERGE INTO t USING (TABLE timed LIMIT 9) s ON s.id = t.id WHEN MATCHED AND at < CUT THEN DELETE',
+	'SELECT FROM t GROUP BY TS HAVING TS < CUT OR count(*) > 9',
 	'SELECT count(*) FILTER (WHERE TS < CUT) FROM t', 'MERGE INTO t USING limits ON true WHEN MATCHED AND TS < cutoff THEN DELETE',
 	'INSERT INTO t VALUES (1) ON CONFLICT (id) DO UPDATE SET n = 0 WHERE snowflake_timestamp(t.id) < CUT']) statement;
 

@@ -80,6 +80,7 @@ attach_all(void)
 static void
 end_transaction(XactEvent event, void *arg)
 {
+	other_layout_end_transaction();
 	if (event == XACT_EVENT_PRE_COMMIT)
 		sequence_sync_commit();
 	generator_end_transaction(event == XACT_EVENT_PRE_COMMIT ||

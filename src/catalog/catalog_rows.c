@@ -19,8 +19,9 @@
 #include "catalog/catalog_rows.h"
 
 /*
- * Copies of the rows that have these OIDs in the index's first two columns.
- * "second" may be InvalidOid for any, and "as_of" NULL for the present.
+ * Copies of the rows that have these OIDs or column numbers in the index's
+ * first two columns.  "second" may be InvalidOid for any, and "as_of" NULL for
+ * the present.
  */
 List *
 catalog_rows(Snapshot as_of, Oid index, Oid first, Oid second)
@@ -35,7 +36,12 @@ catalog_rows(Snapshot as_of, Oid index, Oid first, Oid second)
 
 	for (int i = 0; i < count; i++)
 		ScanKeyInit(&keys[i], form->indkey.values[i], BTEqualStrategyNumber,
-					F_OIDEQ, ObjectIdGetDatum(i == 0 ? first : second));
+					TupleDescAttr(RelationGetDescr(catalog),
+								  form->indkey.values[i] - 1)
+								->attlen == 2
+						? F_INT2EQ
+						: F_OIDEQ,
+					ObjectIdGetDatum(i == 0 ? first : second));
 	scan = systable_beginscan(catalog, index, true, as_of, count, keys);
 	while ((row = systable_getnext(scan)) != NULL)
 		rows = lappend(rows, heap_copytuple(row));

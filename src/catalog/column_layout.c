@@ -39,8 +39,6 @@ typedef struct Visit
 
 static ColumnLayout visit(LayoutSearch *search, Oid table, const char *name,
 						  bool *is_final);
-static ColumnLayout read_default(LayoutSearch *search,
-								 Form_pg_attribute column);
 static Const *constant_argument(LayoutSearch *search, Oid table,
 								FuncExpr *call, int position);
 static ColumnLayout follow_parents(LayoutSearch *search,
@@ -83,7 +81,7 @@ visit(LayoutSearch *search, Oid table, const char *name, bool *is_final)
 	if (search->root != NULL)
 		search->root->glob->relationOids =
 			lappend_oid(search->root->glob->relationOids, table);
-	has = read_default(search, column);
+	has = column_default_layout(search, column);
 	if (has.evidence != LAYOUT_NONE)
 		return has;
 
@@ -112,26 +110,28 @@ visit(LayoutSearch *search, Oid table, const char *name, bool *is_final)
 	return entry->has;
 }
 
-static ColumnLayout
-read_default(LayoutSearch *search, Form_pg_attribute column)
+/* What the column's own default, or its domain's, says. */
+ColumnLayout
+column_default_layout(LayoutSearch *search, Form_pg_attribute column)
 {
 	ColumnLayout has = {LAYOUT_KNOWN, layout_presets[0].layout};
 	Node *expression = NULL;
 	FuncExpr *call;
 	Const *value;
-	ListCell *cell;
+	List *rows = NIL;
 
 	if (column->atthasdef || search->as_of != NULL)
-		foreach (cell, catalog_rows(search->as_of, AttrDefaultIndexId,
-									column->attrelid, InvalidOid))
-			if (((Form_pg_attrdef) GETSTRUCT((HeapTuple) lfirst(cell)))
-					->adnum == column->attnum)
-				expression = catalog_tree(lfirst(cell), Anum_pg_attrdef_adbin);
-	if (expression == NULL && get_typtype(column->atttypid) == TYPTYPE_DOMAIN)
+		rows = catalog_rows(search->as_of, AttrDefaultIndexId,
+							column->attrelid, column->attnum);
+	if (rows != NIL)
+		expression = catalog_tree(linitial(rows), Anum_pg_attrdef_adbin);
+	else if (get_typtype(column->atttypid) == TYPTYPE_DOMAIN &&
+			 (rows = catalog_rows(search->as_of, TypeOidIndexId,
+								  column->atttypid, InvalidOid)) != NIL)
 	{
 		if (search->root != NULL)
 			record_plan_type_dependency(search->root, column->atttypid);
-		expression = get_typdefault(column->atttypid);
+		expression = catalog_tree(linitial(rows), Anum_pg_type_typdefaultbin);
 	}
 
 	/* Every form of snowflake_next_id() has this symbol too. */

@@ -5,6 +5,7 @@
 #ifndef SNOWFLAKE_COLUMN_LAYOUT_H
 #define SNOWFLAKE_COLUMN_LAYOUT_H
 
+#include "catalog/pg_attribute.h"
 #include "nodes/pathnodes.h"
 #include "utils/hsearch.h"
 #include "utils/snapshot.h"
@@ -39,6 +40,8 @@ typedef struct LayoutSearch
 
 extern ColumnLayout column_layout_in(LayoutSearch *search, Oid table,
 									 const char *column);
+extern ColumnLayout column_default_layout(LayoutSearch *search,
+										  Form_pg_attribute column);
 extern bool column_layout(Oid table, const char *column, PlannerInfo *root,
 						  ColumnLayout *result);
 

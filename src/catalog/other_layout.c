@@ -29,10 +29,13 @@ static uint64 changes = 1;
 
 /* Cached plans that rely on there being none depend on this function. */
 static PlanInvalItem relied_on;
+static bool has_plans;	 /* may any of them still be valid? */
+static uint64 relied_at; /* "changes", when this transaction made its first */
 
 static void notice_change(Datum arg, int cache, uint32 hash);
 static bool search_users(Snapshot as_of, Oid catalog, Oid object, Oid type,
 						 OtherLayout *found);
+static bool default_is_other(Snapshot as_of, Oid oid, OtherLayout *found);
 static bool is_other(Snapshot as_of, Oid table, AttrNumber column,
 					 OtherLayout *found);
 
@@ -92,17 +95,31 @@ other_layout_rely_on_none(PlannerInfo *root, Oid function)
 		return;
 	record_plan_function_dependency(root, function);
 	relied_on = *(PlanInvalItem *) llast(root->glob->invalItems);
+	has_plans = true;
+	relied_at = relied_at ? relied_at : changes;
+}
+
+/*
+ * A change may have come while a plan was being made, and was not cached yet.
+ */
+void
+other_layout_end_transaction(void)
+{
+	bool is_stale = relied_at != 0 && relied_at != changes;
+
+	relied_at = 0;
+	if (unlikely(is_stale))
+		CallSyscacheCallbacks(PROCOID, relied_on.hashValue);
 }
 
 static void
 notice_change(Datum arg, int cache, uint32 hash)
 {
-	PlanInvalItem function = relied_on;
-
 	changes++;
-	relied_on.type = T_Invalid;
-	if (function.type != T_Invalid)
-		CallSyscacheCallbacks(PROCOID, function.hashValue);
+	if (!has_plans)
+		return;
+	has_plans = false;
+	CallSyscacheCallbacks(PROCOID, relied_on.hashValue);
 }
 
 /*
@@ -122,18 +139,10 @@ search_users(Snapshot as_of, Oid catalog, Oid object, Oid type,
 		Form_pg_depend user =
 			(Form_pg_depend) GETSTRUCT((HeapTuple) lfirst(cell));
 		HeapTuple row = NULL;
-		List *rows;
 
 		if (user->classid == AttrDefaultRelationId &&
-			(rows = catalog_rows(as_of, AttrDefaultOidIndexId, user->objid,
-								 InvalidOid)) != NIL)
-		{
-			Form_pg_attrdef holder =
-				(Form_pg_attrdef) GETSTRUCT((HeapTuple) linitial(rows));
-
-			if (is_other(as_of, holder->adrelid, holder->adnum, found))
-				return true;
-		}
+			default_is_other(as_of, user->objid, found))
+			return true;
 		if (user->classid == RelationRelationId &&
 			is_other(as_of, user->objid, (AttrNumber) user->objsubid, found))
 			return true;
@@ -147,6 +156,44 @@ search_users(Snapshot as_of, Oid catalog, Oid object, Oid type,
 			return true;
 	}
 	return false;
+}
+
+/*
+ * Thousands of defaults may spell out 'standard', and we search again after
+ * any DDL.  So we remember those: a default that is changed gets a new OID.
+ */
+static bool
+default_is_other(Snapshot as_of, Oid oid, OtherLayout *found)
+{
+	static HTAB *standard;
+	Form_pg_attrdef holder;
+	Node *call;
+	Const *layout;
+	List *rows;
+
+	if (standard == NULL)
+		standard = hash_create("snowflake standard defaults", 16,
+							   &(HASHCTL){.keysize = sizeof(Oid),
+										  .entrysize = sizeof(Oid)},
+							   HASH_ELEM | HASH_BLOBS);
+	if (hash_search(standard, &oid, HASH_FIND, NULL) != NULL ||
+		(rows = catalog_rows(as_of, AttrDefaultOidIndexId, oid, InvalidOid)) ==
+			NIL)
+		return false;
+
+	call = without_casts(catalog_tree(linitial(rows), Anum_pg_attrdef_adbin));
+	layout = is_call_of(call, "snowflake_nextval")
+				 ? (Const *) call_argument((FuncExpr *) call, 0)
+				 : NULL;
+	if (layout != NULL && IsA(layout, Const) && !layout->constisnull &&
+		layout_equal((const Layout *) DatumGetPointer(layout->constvalue),
+					 &layout_presets[0].layout))
+	{
+		hash_search(standard, &oid, HASH_ENTER, NULL);
+		return false;
+	}
+	holder = (Form_pg_attrdef) GETSTRUCT((HeapTuple) linitial(rows));
+	return is_other(as_of, holder->adrelid, holder->adnum, found);
 }
 
 static bool

@@ -19,5 +19,6 @@ extern void other_layout_init(void);
 extern OtherLayout other_layout_as_of(Snapshot as_of);
 extern const OtherLayout *other_layout(void);
 extern void other_layout_rely_on_none(PlannerInfo *root, Oid function);
+extern void other_layout_end_transaction(void);
 
 #endif

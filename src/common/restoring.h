@@ -13,21 +13,30 @@
 /*
  * A dump must restore whole, so checks that are stricter than a release's
  * stand aside for it.  Every dump turns check_function_bodies off.  So do some
- * migration scripts, but a dump needs no exception for these statements.  Only
- * a query is planned without a portal, and a dump's parallel workers build its
- * indexes.
+ * migration scripts, and therefore only the statements that a dump needs are
+ * excused.
  */
 static inline bool
 is_restoring(void)
 {
-	CommandTag tag = IsParallelWorker() ? CMDTAG_CREATE_INDEX
-					 : ActivePortal		? ActivePortal->commandTag
-										: CMDTAG_SELECT;
-
-	return IsBinaryUpgrade ||
-		   (!check_function_bodies && tag != CMDTAG_SELECT &&
-			tag != CMDTAG_UPDATE && tag != CMDTAG_DELETE &&
-			tag != CMDTAG_MERGE && tag != CMDTAG_DO && tag != CMDTAG_CALL);
+	if (IsBinaryUpgrade || check_function_bodies)
+		return IsBinaryUpgrade;
+	switch (ActivePortal ? ActivePortal->commandTag : CMDTAG_UNKNOWN)
+	{
+		case CMDTAG_ALTER_DOMAIN:
+		case CMDTAG_ALTER_FOREIGN_TABLE:
+		case CMDTAG_ALTER_TABLE:
+		case CMDTAG_COPY:
+		case CMDTAG_CREATE_FOREIGN_TABLE:
+		case CMDTAG_CREATE_INDEX:
+		case CMDTAG_CREATE_TABLE:
+		case CMDTAG_CREATE_TRIGGER:
+		case CMDTAG_INSERT:
+		case CMDTAG_REFRESH_MATERIALIZED_VIEW:
+			return true;
+		default:
+			return IsParallelWorker();
+	}
 }
 
 #endif

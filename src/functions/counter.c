@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "common/clock.h"
+#include "common/restoring.h"
 #include "catalog/layout_type.h"
 
 PG_FUNCTION_INFO_V1(snowflake_internal_is_counter);
@@ -36,7 +37,7 @@ snowflake_internal_real_time(PG_FUNCTION_ARGS)
 	const Layout *layout = PG_GETARG_LAYOUT(1);
 	int64 end = layout_counters_end(layout);
 
-	if (is_counter_time(layout, PG_GETARG_TIMESTAMPTZ(0)))
+	if (is_counter_time(layout, PG_GETARG_TIMESTAMPTZ(0)) && !is_restoring())
 		ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
 				errmsg("cannot select a row by the time in its id, since the id holds no time"),
 				errdetail("An id below %lld came from a counter, and only reads as the epoch of layout \"%s\", %s.",

@@ -52,12 +52,9 @@ static Node *wrap_times(Node *node, void *context);
 static bool is_opaque(const Node *node);
 static Expr *only_if(Expr *condition, Expr *result);
 
-/*
- * The guard for a list of conditions, or NULL if they need none.  With
- * "after_all", it also repeats the conditions that have no time in them.
- */
+/* The guard for a list of conditions, or NULL if they need none. */
 Expr *
-counter_guard(PlannerInfo *root, List *conditions, bool after_all)
+counter_guard(PlannerInfo *root, List *conditions, int flags)
 {
 	Guard guard = {root, conditions};
 	List *tests = NIL;
@@ -73,7 +70,7 @@ counter_guard(PlannerInfo *root, List *conditions, bool after_all)
 		int before = guard.uses;
 
 		find_sources(lfirst(cell), &guard);
-		if (guard.uses > before || after_all)
+		if (guard.uses > before || (flags & GUARD_AFTER_ALL))
 			timed = lappend(timed, lfirst(cell));
 	}
 	if (guard.sources == NIL)
@@ -86,8 +83,10 @@ counter_guard(PlannerInfo *root, List *conditions, bool after_all)
 		decoder = source->decoder;
 		tests = lappend(tests,
 						call_beside(decoder, "snowflake_internal_is_counter",
-									list_make2(source->id ? source->id
-														  : source->time,
+									list_make2(source->id &&
+													   !(flags & GUARD_BY_TIME)
+												   ? source->id
+												   : source->time,
 											   source->layout)));
 	}
 	tests =

@@ -7,7 +7,11 @@
 
 #include "nodes/pathnodes.h"
 
-extern Expr *counter_guard(PlannerInfo *root, List *conditions,
-						   bool after_all);
+/* Also repeat the conditions that have no time in them. */
+#define GUARD_AFTER_ALL (1 << 0)
+/* Do not use the id, since the rows may be grouped by its time. */
+#define GUARD_BY_TIME (1 << 1)
+
+extern Expr *counter_guard(PlannerInfo *root, List *conditions, int flags);
 
 #endif

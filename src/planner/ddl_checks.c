@@ -14,67 +14,102 @@
 #include "access/xact.h"
 #include "catalog/namespace.h"
 #include "catalog/pg_attrdef.h"
+#include "catalog/pg_class.h"
+#include "catalog/pg_depend.h"
 #include "catalog/pg_inherits.h"
+#include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
+#include "parser/parse_type.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
+#include "utils/syscache.h"
 
 #include "common/restoring.h"
+#include "catalog/catalog_rows.h"
 #include "catalog/layout_type.h"
 #include "catalog/other_layout.h"
+#include "catalog/our_function.h"
 #include "planner/ddl_checks.h"
-#include "planner/stored_calls.h"
+#include "planner/misreadings.h"
 
+static Snapshot begin_check(CommandId first_command);
 static RangeVar *relation_of(const Node *statement);
+static void check_domain(Oid domain, Snapshot before);
 static void check_commands(Oid table, List *commands, Snapshot before);
 static void check_default(Oid table, const char *column, Snapshot before);
-static void check_calls(Oid table, Snapshot before);
-static void announce(const OtherLayout *other);
+static void check_definition(Oid table, Snapshot before);
+static bool has_other_layout(Oid table);
+static void announce(Snapshot before);
 
 bool
 ddl_is_checked(const Node *statement)
 {
-	return relation_of(statement) != NULL;
+	return relation_of(statement) != NULL ||
+		   (IsA(statement, AlterDomainStmt) &&
+			((const AlterDomainStmt *) statement)->def != NULL);
 }
 
 /* "first_command" is the statement's first in this transaction. */
 void
 ddl_check_result(const Node *statement, CommandId first_command)
 {
+	Snapshot before = begin_check(first_command);
 	RangeVar *name = relation_of(statement);
-	bool creates =
-		IsA(statement, CreateStmt) || IsA(statement, CreateForeignTableStmt);
-	List *commands = IsA(statement, AlterTableStmt)
-						 ? ((const AlterTableStmt *) statement)->cmds
-						 : NIL;
-	Snapshot before;
-	Oid table;
+	Oid table = InvalidOid;
 
-	if (is_restoring())
+	if (before == NULL)
 		return;
-	CommandCounterIncrement();
-	table = creates ? get_relname_relid(name->relname,
-										RangeVarGetCreationNamespace(name))
-					: RangeVarGetRelid(name, NoLock, true);
-	if (!OidIsValid(table))
-		return;
+	if (name == NULL)
+		check_domain(typenameTypeId(NULL,
+									makeTypeNameFromNameList(((const AlterDomainStmt
+																   *) statement)
+																 ->typeName)),
+					 before);
+	else if (IsA(statement, CreateStmt) ||
+			 IsA(statement, CreateForeignTableStmt))
+		table = get_relname_relid(name->relname,
+								  RangeVarGetCreationNamespace(name));
+	else
+		table = RangeVarGetRelid(name, NoLock, true);
 
-	/*
-	 * This snapshot sees all that the present one does, except the statement's
-	 * work.
-	 */
-	PushCopiedSnapshot(GetLatestSnapshot());
-	before = GetActiveSnapshot();
-	before->curcid = first_command;
-
-	check_commands(table, commands, before);
-	if (other_layout() != NULL)
+	if (OidIsValid(table))
 	{
-		check_calls(table, before);
-		if (!OidIsValid(other_layout_as_of(before).table))
-			announce(other_layout());
+		if (IsA(statement, AlterTableStmt))
+			check_commands(table, ((const AlterTableStmt *) statement)->cmds,
+						   before);
+		check_definition(table, before);
+		if (has_other_layout(table))
+			announce(before);
 	}
 	PopActiveSnapshot();
+}
+
+/* The same, for a statement that is still at work on this table. */
+void
+ddl_check_table(Oid table, CommandId first_command)
+{
+	Snapshot before = begin_check(first_command);
+
+	if (before == NULL)
+		return;
+	check_definition(table, before);
+	PopActiveSnapshot();
+}
+
+/*
+ * Pushes and returns a snapshot that sees all that is there now, except the
+ * statement's work.  Returns NULL if there is nothing to check.
+ */
+static Snapshot
+begin_check(CommandId first_command)
+{
+	if (is_restoring() || !OidIsValid(our_schema(NULL)))
+		return NULL;
+	CommandCounterIncrement();
+	PushCopiedSnapshot(GetLatestSnapshot());
+	GetActiveSnapshot()->curcid = first_command;
+	return GetActiveSnapshot();
 }
 
 static RangeVar *
@@ -97,13 +132,38 @@ relation_of(const Node *statement)
 }
 
 /*
+ * A domain's default gives its layout to the columns that have none of their
+ * own.
+ */
+static void
+check_domain(Oid domain, Snapshot before)
+{
+	ListCell *cell;
+
+	foreach (cell, catalog_rows(NULL, DependReferenceIndexId, TypeRelationId,
+								domain))
+	{
+		Form_pg_depend user =
+			(Form_pg_depend) GETSTRUCT((HeapTuple) lfirst(cell));
+
+		if (user->classid != RelationRelationId || user->objsubid <= 0)
+			continue;
+		check_default(user->objid,
+					  get_attname(user->objid, (AttrNumber) user->objsubid,
+								  true),
+					  before);
+		check_definition(user->objid, before);
+	}
+}
+
+/*
  * A new default, or a new parent, gives a layout to the tables below as well.
  */
 static void
 check_commands(Oid table, List *commands, Snapshot before)
 {
-	List *fresh =
-		NIL; /* columns that the statement adds, or strips of their default */
+	/* The columns that the statement adds, or strips of their default. */
+	List *fresh = NIL;
 	ListCell *cell;
 	ListCell *child;
 
@@ -119,18 +179,21 @@ check_commands(Oid table, List *commands, Snapshot before)
 		else if (command->subtype == AT_ColumnDefault && command->def == NULL)
 			fresh = lappend(fresh, makeString(command->name));
 		else if (command->subtype == AT_ColumnDefault)
-		{
-			if (!list_member(fresh, makeString(command->name)))
-				check_default(table, command->name, before);
 			top = table;
-		}
 		else if (command->subtype == AT_AttachPartition)
 			top = RangeVarGetRelid(castNode(PartitionCmd, command->def)->name,
 								   NoLock, true);
 
-		if (OidIsValid(top) && other_layout() != NULL)
-			foreach (child, find_all_inheritors(top, NoLock, NULL))
-				check_calls(lfirst_oid(child), before);
+		foreach (child, OidIsValid(top)
+							? find_all_inheritors(top, NoLock, NULL)
+							: NIL)
+		{
+			if (command->subtype == AT_ColumnDefault &&
+				!list_member(fresh, makeString(command->name)))
+				check_default(lfirst_oid(child), command->name, before);
+			if (lfirst_oid(child) != table)
+				check_definition(lfirst_oid(child), before);
+		}
 	}
 }
 
@@ -151,40 +214,60 @@ check_default(Oid table, const char *column, Snapshot before)
 					   quote_identifier(column), layout_to_text(&new.layout),
 					   layout_to_text(&old.layout)),
 				errdetail("Its ids would read as other times, and new ones could sort before them or repeat them."),
-				errhint("If you mean it, first run ALTER TABLE %s ALTER %s DROP DEFAULT, or drop the key or parent that gives it its layout.",
+				errhint("If you mean it, first run ALTER TABLE %s ALTER %s DROP DEFAULT, or drop the key, parent or domain's default that gives it its layout.",
 						DatumGetCString(DirectFunctionCall1(regclassout,
 															ObjectIdGetDatum(table))),
 						quote_identifier(column)));
 }
 
 static void
-check_calls(Oid table, Snapshot before)
+check_definition(Oid table, Snapshot before)
 {
-	List *calls = stored_calls_misreading(table, NULL);
+	List *found = misreadings(table, NULL);
+	Misreading *wrong = found ? llast(found) : NULL;
 
-	if (calls != NIL &&
-		list_length(calls) >
-			list_length(stored_calls_misreading(table, before)))
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("%s", ((StoredCall *) llast(calls))->message),
-				errdetail("In the definition of a table, a layout that is left out is always \"standard\"."),
-				errhint("%s", ((StoredCall *) llast(calls))->hint));
+	if (wrong != NULL &&
+		list_length(found) > list_length(misreadings(table, before)))
+		ereport(ERROR, errcode(wrong->sqlstate), errmsg("%s", wrong->message),
+				errhint("%s", wrong->hint));
+}
+
+/* By a default or a domain of its own, that is. */
+static bool
+has_other_layout(Oid table)
+{
+	HeapTuple row;
+
+	for (int i = 1; (row = SearchSysCacheCopy2(ATTNUM, ObjectIdGetDatum(table),
+											   Int16GetDatum(i))) != NULL;
+		 i++)
+	{
+		Form_pg_attribute column = (Form_pg_attribute) GETSTRUCT(row);
+		ColumnLayout has = column_default_layout(&(LayoutSearch){0}, column);
+
+		if (layout_is_other(&has))
+			return true;
+	}
+	return false;
 }
 
 /*
- * The database has just got its first other layout.  Programs may rely on
- * 'standard'.
+ * Programs may rely on 'standard', so say when the first other layout comes.
  */
 static void
-announce(const OtherLayout *other)
+announce(Snapshot before)
 {
-	OtherLayout first = *other;
-	Relation defaults = relation_open(AttrDefaultRelationId, AccessShareLock);
-	SysScanDesc scan =
-		systable_beginscan(defaults, InvalidOid, false, NULL, 0, NULL);
+	OtherLayout first = other_layout_as_of(NULL);
+	Relation defaults;
+	SysScanDesc scan;
 	bool has_standard = false;
 	HeapTuple row;
 
+	if (!OidIsValid(first.table) ||
+		OidIsValid(other_layout_as_of(before).table))
+		return;
+	defaults = relation_open(AttrDefaultRelationId, AccessShareLock);
+	scan = systable_beginscan(defaults, InvalidOid, false, NULL, 0, NULL);
 	while (!has_standard && (row = systable_getnext(scan)) != NULL)
 	{
 		Form_pg_attrdef holder = (Form_pg_attrdef) GETSTRUCT(row);

@@ -43,7 +43,7 @@ fold_is_of_exists(PlannerInfo *root)
 	PlannerInfo *last = number > 0 ? llast(root->glob->subroots) : NULL;
 
 	return last != NULL && last->parent_root == root &&
-		   last->parse->targetList == NIL && root->simple_rel_array == NULL &&
+		   last->parse->targetList == NIL &&
 		   !holds_subplan((Node *) root->init_plans, &number) &&
 		   !holds_subplan((Node *) root->append_rel_list, &number) &&
 		   !query_tree_walker(root->parse, holds_subplan, &number,

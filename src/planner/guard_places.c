@@ -19,6 +19,7 @@
 #include "planner/guard_places.h"
 
 static int levels_below_barrier(const PlannerInfo *root);
+static bool may_be_planning_barrier(const PlannerInfo *root);
 static bool is_first_table(const PlannerInfo *root, const RelOptInfo *table);
 static void guard_join_tree(PlannerInfo *root, Node *node);
 static bool guard_filters(Node *node, void *root);
@@ -41,7 +42,8 @@ guard_query(PlannerInfo *root, const RelOptInfo *table)
 	if (all != NIL && barrier == 0)
 		llast(policies) =
 			list_concat(llast(policies),
-						make_ands_implicit(counter_guard(root, all, true)));
+						make_ands_implicit(counter_guard(root, all,
+														 GUARD_AFTER_ALL)));
 
 	if (table->reloptkind != RELOPT_BASEREL || !is_first_table(root, table))
 		return;
@@ -50,6 +52,18 @@ guard_query(PlannerInfo *root, const RelOptInfo *table)
 	if (barrier > 0)
 		return;
 	guard_join_tree(root, (Node *) query->jointree);
+	guard_after_joins(root);
+}
+
+/* The conditions that apply to the result of the FROM list. */
+void
+guard_after_joins(PlannerInfo *root)
+{
+	Query *query = root->parse;
+	ListCell *cell;
+
+	if (levels_below_barrier(root) > 0)
+		return;
 	foreach (cell, query->mergeActionList)
 		guard_list(root, lfirst_node(MergeAction, cell)->qual);
 	if (query->hasAggs || query->hasWindowFuncs)
@@ -57,7 +71,9 @@ guard_query(PlannerInfo *root, const RelOptInfo *table)
 		guard_filters((Node *) root->processed_tlist, root);
 		guard_filters(query->havingQual, root);
 	}
-	guard_list(root, query->havingQual);
+	append_guard((List *) query->havingQual,
+				 counter_guard(root, (List *) query->havingQual,
+							   GUARD_BY_TIME));
 }
 
 /*
@@ -69,7 +85,7 @@ guard_for_branch(PlannerInfo *root, Expr *condition)
 {
 	return levels_below_barrier(root) > 0
 			   ? NULL
-			   : counter_guard(root, list_make1(condition), false);
+			   : counter_guard(root, list_make1(condition), 0);
 }
 
 /* The list is of RestrictInfos. */
@@ -77,8 +93,7 @@ void
 guard_restrictions(PlannerInfo *root, List *restrictions)
 {
 	Expr *guard =
-		counter_guard(root, extract_actual_clauses(restrictions, false),
-					  false);
+		counter_guard(root, extract_actual_clauses(restrictions, false), 0);
 	RestrictInfo *restriction;
 
 	if (guard == NULL || levels_below_barrier(root) > 0)
@@ -94,7 +109,7 @@ guard_list(PlannerInfo *root, Node *conditions)
 {
 	if (conditions != NULL && levels_below_barrier(root) == 0)
 		append_guard((List *) conditions,
-					 counter_guard(root, (List *) conditions, false));
+					 counter_guard(root, (List *) conditions, 0));
 }
 
 /*
@@ -111,13 +126,34 @@ levels_below_barrier(const PlannerInfo *root)
 	for (int levels = 1;
 		 (root = root->parent_root) != NULL && root->simple_rel_array != NULL;
 		 levels++)
-		for (int i = 1; i < root->simple_rel_array_size; i++)
-			if (root->simple_rel_array[i] != NULL &&
-				root->simple_rte_array[i]->rtekind == RTE_SUBQUERY &&
-				root->simple_rte_array[i]->security_barrier &&
-				root->simple_rel_array[i]->subroot == NULL)
-				found = levels;
+		if (may_be_planning_barrier(root))
+			found = levels;
 	return found;
+}
+
+/*
+ * Subqueries are planned in order, but a union's branches at the union's
+ * place.
+ */
+static bool
+may_be_planning_barrier(const PlannerInfo *root)
+{
+	bool follows_union = false;
+
+	for (int i = 1; i < root->simple_rel_array_size; i++)
+	{
+		RelOptInfo *rel = root->simple_rel_array[i];
+		RangeTblEntry *entry = root->simple_rte_array[i];
+
+		if (rel == NULL || rel->rtekind != RTE_SUBQUERY ||
+			rel->subroot != NULL || rel->pathlist != NIL)
+			continue;
+		follows_union |= entry->inh;
+		if (entry->security_barrier ||
+			(!follows_union && rel->reloptkind == RELOPT_BASEREL))
+			return entry->security_barrier;
+	}
+	return false;
 }
 
 static bool
@@ -167,8 +203,8 @@ guard_filters(Node *node, void *root)
 	if (IsA(node, WindowFunc))
 		filter = &((WindowFunc *) node)->aggfilter;
 	if (filter != NULL && *filter != NULL &&
-		(guard = counter_guard(root, make_ands_implicit(*filter), true)) !=
-			NULL)
+		(guard = counter_guard(root, make_ands_implicit(*filter),
+							   GUARD_AFTER_ALL)) != NULL)
 		*filter =
 			make_andclause(lappend(list_copy(make_ands_implicit(*filter)),
 								   guard));
@@ -183,7 +219,7 @@ static void
 guard_output(PlannerInfo *root)
 {
 	Expr *guard =
-		counter_guard(root, (List *) root->parse->jointree->quals, false);
+		counter_guard(root, (List *) root->parse->jointree->quals, 0);
 
 	if (guard != NULL)
 		root->processed_tlist =

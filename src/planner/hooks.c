@@ -89,8 +89,7 @@ snowflake_time_support(PG_FUNCTION_ARGS)
 												 request->fcall));
 
 	decoder_seen_at = GetCurrentStatementStartTimestamp();
-	if (request->root == NULL)
-		utility_check_first_statement();
+	utility_check_first_call(request->root, request->fcall);
 	PG_RETURN_POINTER(left_out_fill_in(request->root, request->fcall));
 }
 
@@ -124,9 +123,12 @@ notice_scan(PlannerInfo *root, RelOptInfo *rel, Index number,
 {
 	if (previous_scan_hook)
 		previous_scan_hook(root, rel, number, entry);
-	if (entry->rtekind != RTE_RELATION && !entry->inh &&
-		statement_uses_decoder())
+	if (entry->rtekind == RTE_RELATION || !statement_uses_decoder())
+		return;
+	if (!entry->inh)
 		guard_restrictions(root, rel->baserestrictinfo);
+	if (rel->reloptkind == RELOPT_BASEREL)
+		guard_after_joins(root);
 }
 
 static void
@@ -155,9 +157,7 @@ notice_stage(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input,
 {
 	if (previous_upper_hook)
 		previous_upper_hook(root, stage, input, output, extra);
-	if (stage != UPPERREL_FINAL || !statement_uses_decoder())
-		return;
-	guard_list(root, root->parse->havingQual);
-	if (root->parse->onConflict != NULL)
+	if (stage == UPPERREL_FINAL && root->parse->onConflict != NULL &&
+		statement_uses_decoder())
 		guard_list(root, root->parse->onConflict->onConflictWhere);
 }

@@ -9,7 +9,7 @@
  * 3. Otherwise the call is an error.
  *
  * In a table's definition it is always 'standard', so that stored data keeps
- * its meaning; stored_calls.c finds the places where that is wrong.
+ * its meaning; misreadings.c finds the places where that is wrong.
  *
  * The server fills in default arguments before it shows a call to its support
  * function, so a default of 'standard' could not be told from a layout that
@@ -234,5 +234,9 @@ choose_layout(PlannerInfo *root, const FuncExpr *call, FuncExpr *stand_in)
 			return (Node *) layout;
 	}
 	left_out_refuse(call->funcid);
+
+	/* We are restoring a dump.  Later statements must not use this plan. */
+	if (root->glob != NULL)
+		root->glob->transientPlan = true;
 	return (Node *) layout_constant(type, standard);
 }

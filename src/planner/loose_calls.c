@@ -2,10 +2,10 @@
  * loose_calls.c
  *		Left-out layouts in what a utility statement evaluates itself.
  *
- * These are the arguments of CALL and EXECUTE, partition bounds, COPY's WHERE
- * and ALTER TYPE's USING.  The server folds them as it does an index's
- * expression, so our support function must take them for 'standard'.  We look
- * at them first.
+ * These are the arguments of CALL and EXECUTE, partition bounds, COPY's WHERE,
+ * a new column's default and ALTER TYPE's USING.  The server folds them as it
+ * does an index's expression, so our support function must take them for
+ * 'standard'.  We look at them first.
  */
 #include "postgres.h"
 
@@ -16,6 +16,7 @@
 #include "parser/parse_expr.h"
 #include "utils/lsyscache.h"
 
+#include "common/restoring.h"
 #include "catalog/our_function.h"
 #include "planner/left_out.h"
 #include "planner/loose_calls.h"
@@ -33,6 +34,7 @@ loose_calls_check(Node *statement, const char *source)
 	CopyStmt *copy = (CopyStmt *) statement;
 	AlterTableStmt *alter = (AlterTableStmt *) statement;
 	ListCell *cell;
+	ListCell *part;
 
 	switch (statement ? nodeTag(statement) : T_Invalid)
 	{
@@ -72,6 +74,15 @@ loose_calls_check(Node *statement, const char *source)
 				if (command->subtype == AT_AttachPartition)
 					check_bound(castNode(PartitionCmd, command->def)->bound,
 								source);
+				foreach (part,
+						 command->subtype == AT_AddColumn
+							 ? castNode(ColumnDef, command->def)->constraints
+							 : NIL)
+					if (lfirst_node(Constraint, part)->contype ==
+						CONSTR_DEFAULT)
+						check_raw(list_make1(lfirst_node(Constraint, part)
+												 ->raw_expr),
+								  EXPR_KIND_COLUMN_DEFAULT, NULL, source);
 				if (command->subtype == AT_AlterColumnType)
 					check_raw(list_make1(castNode(ColumnDef, command->def)
 											 ->raw_default),
@@ -101,7 +112,7 @@ check_raw(List *expressions, ParseExprKind kind, RangeVar *name,
 {
 	ListCell *cell;
 
-	foreach (cell, expressions)
+	foreach (cell, is_restoring() ? NIL : expressions)
 	{
 		ParseState *parser;
 		Node *expression;

@@ -77,7 +77,7 @@ is_column(Node *node)
 		return true;
 	}
 	return IsA(node, Var) || IsA(node, PlaceHolderVar) || IsA(node, Aggref) ||
-		   IsA(node, SubPlan) ||
+		   IsA(node, WindowFunc) || IsA(node, SubPlan) ||
 		   (IsA(node, Param) && ((Param *) node)->paramkind == PARAM_EXEC);
 }
 

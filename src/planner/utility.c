@@ -2,42 +2,48 @@
  * utility.c
  *		Our hook for utility statements.
  *
- * Without preloading, a statement may load this library when it is already
- * running, and so has passed the hook.  We then find it in the active portal,
- * and have the portal's own hook tell us when it has ended.
+ * Without preloading, a statement may be running already when it loads this
+ * library, and so has passed the hook.  For DDL, two event triggers load the
+ * library and stand in for the hook.  For any other statement, the first call
+ * of a decoder does.
  */
 #include "postgres.h"
 
 #include "access/xact.h"
+#include "catalog/index.h"
 #include "catalog/objectaccess.h"
 #include "catalog/pg_class.h"
+#include "commands/event_trigger.h"
+#include "nodes/memnodes.h"
+#include "optimizer/optimizer.h"
 #include "tcop/pquery.h"
 #include "tcop/utility.h"
+#include "utils/snapmgr.h"
 
+#include "catalog/our_function.h"
 #include "functions/nextval.h"
 #include "planner/ddl_checks.h"
+#include "planner/left_out.h"
 #include "planner/loose_calls.h"
 #include "planner/utility.h"
 
-typedef struct Running
-{
-	Node *statement; /* NULL: none */
-	CommandId first_command;
-} Running;
+PG_FUNCTION_INFO_V1(snowflake_internal_notice_ddl);
 
 bool in_copy_from;
 
 static ProcessUtility_hook_type previous_utility_hook;
 static object_access_hook_type previous_object_hook;
 
-/* The innermost statement whose result is to be checked. */
-static Running running;
+/* The innermost statement that has passed through the hook, or NULL. */
+static Node *hooked;
+
+/* Has a CREATE INDEX CONCURRENTLY begun, and not yet made its index? */
+static bool awaits_index;
 
 /*
- * The portal of the statement that loaded us, until its arguments are checked.
+ * The start of the statement that loaded us, until something has checked it.
  */
-static Portal first_portal;
-static void (*previous_cleanup)(Portal portal);
+static TimestampTz loaded_at;
 
 static void notice_utility(PlannedStmt *plan, const char *query,
 						   bool read_only_tree, ProcessUtilityContext context,
@@ -45,44 +51,65 @@ static void notice_utility(PlannedStmt *plan, const char *query,
 						   DestReceiver *dest, QueryCompletion *completion);
 static void notice_object(ObjectAccessType access, Oid catalog, Oid object,
 						  int column, void *arg);
-static void notice_first_end(Portal portal);
-static void check_running(void);
+static void check_before(Node *statement, const char *query);
+static void check_after(const Node *statement, CommandId first_command);
+static bool is_concurrent_index(const Node *statement);
 
 void
 utility_init(void)
 {
-	Portal portal = ActivePortal;
-	Node *statement;
-
 	previous_utility_hook =
 		ProcessUtility_hook ? ProcessUtility_hook : standard_ProcessUtility;
 	ProcessUtility_hook = notice_utility;
 	previous_object_hook = object_access_hook;
 	object_access_hook = notice_object;
-
-	if (portal == NULL || portal->portalSnapshot == NULL ||
-		portal->cleanup == NULL || list_length(portal->stmts) != 1 ||
-		(statement = linitial_node(PlannedStmt, portal->stmts)->utilityStmt) ==
-			NULL)
-		return;
-	if (ddl_is_checked(statement))
-		running = (Running){statement, portal->portalSnapshot->curcid};
-	first_portal = portal;
-	previous_cleanup = portal->cleanup;
-	portal->cleanup = notice_first_end;
+	loaded_at = ActivePortal ? GetCurrentStatementStartTimestamp() : 0;
 }
 
-/* Called when the server folds one of our functions outside a query. */
-void
-utility_check_first_statement(void)
+/* The function of both event triggers. */
+Datum
+snowflake_internal_notice_ddl(PG_FUNCTION_ARGS)
 {
-	Portal portal = first_portal;
+	EventTriggerData *trigger = (EventTriggerData *) fcinfo->context;
 
-	first_portal = NULL;
-	if (portal != NULL)
-		loose_calls_check(linitial_node(PlannedStmt, portal->stmts)
-							  ->utilityStmt,
-						  portal->sourceText);
+	if (!CALLED_AS_EVENT_TRIGGER(fcinfo))
+		ereport(ERROR,
+				errcode(ERRCODE_E_R_I_E_EVENT_TRIGGER_PROTOCOL_VIOLATED),
+				errmsg("snowflake_internal_notice_ddl can only be called as an event trigger"),
+				errhint("The extension calls it by itself."));
+	loaded_at = 0;
+	if (hooked == NULL && strcmp(trigger->event, "ddl_command_start") == 0)
+		check_before(trigger->parsetree, NULL);
+	else if (hooked == NULL && ActiveSnapshotSet())
+		check_after(trigger->parsetree, GetActiveSnapshot()->curcid);
+	PG_RETURN_VOID();
+}
+
+/* Called whenever the server folds a call of a decoder. */
+void
+utility_check_first_call(const PlannerInfo *root, const FuncExpr *call)
+{
+	bool is_first = loaded_at == GetCurrentStatementStartTimestamp();
+	Portal portal = ActivePortal;
+
+	loaded_at = 0;
+	if (!is_first || root != NULL || portal == NULL || portal->stmts == NIL)
+		return;
+	loose_calls_check(linitial_node(PlannedStmt, portal->stmts)->utilityStmt,
+					  portal->sourceText);
+
+	/*
+	 * We cannot see a CALL or EXECUTE inside a function.  But if the executor
+	 * is preparing a call that names no column, that is most likely their
+	 * argument.
+	 */
+	if ((portal->commandTag == CMDTAG_DO ||
+		 portal->commandTag == CMDTAG_CALL ||
+		 portal->commandTag == CMDTAG_SELECT) &&
+		strcmp(CurrentMemoryContext->name, "ExecutorState") == 0 &&
+		!contain_var_clause((Node *) call->args) &&
+		is_call_of(llast(call->args), "snowflake_default_layout"))
+		left_out_refuse(call->funcid);
 }
 
 static void
@@ -96,35 +123,35 @@ notice_utility(PlannedStmt *plan, const char *query, bool read_only_tree,
 	bool forget =
 		IsA(discard, DiscardStmt) && (discard->target == DISCARD_ALL ||
 									  discard->target == DISCARD_SEQUENCES);
+	CommandId first_command = GetCurrentCommandId(false);
 	bool was_in_copy = in_copy_from;
-	Running outer = running;
+	Node *outer = hooked;
 
 	/*
 	 * The parts of a statement that is being checked need no checks of their
 	 * own.
 	 */
-	bool is_part =
-		context == PROCESS_UTILITY_SUBCOMMAND && outer.statement != NULL;
+	bool is_part = context == PROCESS_UTILITY_SUBCOMMAND && outer != NULL &&
+				   ddl_is_checked(outer);
 
 	if (!is_part)
-		loose_calls_check(statement, query);
-	running.statement = NULL;
-	if (!is_part && ddl_is_checked(statement))
-		running = (Running){statement, GetCurrentCommandId(false)};
+		check_before(statement, query);
+	hooked = statement;
 	in_copy_from =
 		IsA(statement, CopyStmt) && ((CopyStmt *) statement)->is_from;
 	PG_TRY();
 	{
 		previous_utility_hook(plan, query, read_only_tree, context, params,
 							  environment, dest, completion);
-		check_running();
 	}
 	PG_FINALLY();
 	{
 		in_copy_from = was_in_copy;
-		running = outer;
+		hooked = outer;
 	}
 	PG_END_TRY();
+	if (!is_part)
+		check_after(statement, first_command);
 	if (forget)
 		nextval_discard();
 }
@@ -136,36 +163,36 @@ static void
 notice_object(ObjectAccessType access, Oid catalog, Oid object, int column,
 			  void *arg)
 {
+	CommandId command;
+
 	if (previous_object_hook)
 		previous_object_hook(access, catalog, object, column, arg);
-	if (running.statement != NULL && access == OAT_POST_CREATE &&
-		catalog == RelationRelationId && IsA(running.statement, IndexStmt) &&
-		((IndexStmt *) running.statement)->concurrent)
-		check_running();
+	if (!awaits_index || access != OAT_POST_CREATE ||
+		catalog != RelationRelationId)
+		return;
+	awaits_index = false;
+	command = GetCurrentCommandId(false);
+	CommandCounterIncrement();
+	ddl_check_table(IndexGetRelation(object, true), command);
 }
 
 static void
-notice_first_end(Portal portal)
+check_before(Node *statement, const char *query)
 {
-	portal->cleanup = previous_cleanup;
-	first_portal = NULL;
-	if (portal->status == PORTAL_DONE)
-	{
-		/* The server expects that a portal which is done cannot fail. */
-		portal->status = PORTAL_ACTIVE;
-		check_running();
-		portal->status = PORTAL_DONE;
-	}
-	running.statement = NULL;
-	previous_cleanup(portal);
+	awaits_index = is_concurrent_index(statement);
+	loose_calls_check(statement, query);
 }
 
 static void
-check_running(void)
+check_after(const Node *statement, CommandId first_command)
 {
-	Running ended = running;
+	if (ddl_is_checked(statement) && !is_concurrent_index(statement))
+		ddl_check_result(statement, first_command);
+}
 
-	running.statement = NULL;
-	if (ended.statement != NULL)
-		ddl_check_result(ended.statement, ended.first_command);
+static bool
+is_concurrent_index(const Node *statement)
+{
+	return IsA(statement, IndexStmt) &&
+		   ((const IndexStmt *) statement)->concurrent;
 }

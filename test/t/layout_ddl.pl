@@ -16,6 +16,8 @@ $node->sql('CREATE DATABASE alone');
 is($node->error_of(q{CREATE EXTENSION snowflake; CREATE TABLE m (id bigint DEFAULT snowflake_nextval('js53'))}, 'alone'), '', 'nor does one with no standard column beside it');
 
 $node->sql(q{
+	CREATE DOMAIN tweet AS bigint DEFAULT snowflake_nextval('twitter');
+	CREATE TABLE tweets (id tweet);
 	CREATE TABLE refers (id bigint REFERENCES m);
 	CREATE TABLE plain (id bigint NOT NULL, n int);
 	CREATE INDEX ON plain (snowflake_shard(id));
@@ -36,10 +38,9 @@ my @stored = (
 	'ALTER TABLE m ADD at timestamptz GENERATED ALWAYS AS (snowflake_timestamp(id)) STORED',
 	q{ALTER TABLE m ADD CHECK (snowflake_timestamp(id) < '2100-01-01')},
 	q{ALTER TABLE plain ALTER id SET DEFAULT snowflake_nextval('js53')},
-	q{ALTER TABLE bare ALTER id SET DEFAULT snowflake_nextval('js53')});
-
-# These give the server no reason to load the library.
-my @stored_unseen = (
+	q{ALTER TABLE bare ALTER id SET DEFAULT snowflake_nextval('js53')},
+	q{ALTER TABLE m ADD CHECK (snowflake_shard(id) = 7) NOT VALID},
+	q{DO 'BEGIN ALTER TABLE m ADD at timestamptz GENERATED ALWAYS AS (snowflake_timestamp(id)) STORED; END'},
 	'ALTER TABLE plain ADD FOREIGN KEY (id) REFERENCES m',
 	'ALTER TABLE parted ATTACH PARTITION plain DEFAULT',
 	q{CREATE TRIGGER x BEFORE UPDATE ON m FOR EACH ROW WHEN (snowflake_timestamp(NEW.id) < now()) EXECUTE FUNCTION suppress_redundant_updates_trigger()},
@@ -64,17 +65,20 @@ for my $preload ('snowflake', '')
 
 	# No COMMIT follows, so the error is the statement's own.
 	like($node->error_of("BEGIN; $_"), qr/22023: \w+ is called without a layout, but column \w+\.id has layout "js53".*HINT: +Write \w+\(\.\.\., 'js53'\)/s, "$mode: $_")
-	  for @stored, map { "LOAD 'snowflake'; $_" } @stored_unseen;
+	  for @stored;
 	like($node->error_of('CREATE INDEX CONCURRENTLY never ON m (snowflake_timestamp(id))') . $node->sql("SELECT to_regclass('never') IS NULL"),
 		qr/22023.*t\z/s, "$mode: a concurrent index is refused, and not left behind");
 	is($node->error_of("BEGIN; $_"), '', "$mode: allowed: $_") for @allowed;
 
 	like($node->error_of("BEGIN; $_"), qr/55000: cannot give column \w+\.id a default of layout.*DROP DEFAULT/s, "$mode: $_")
 	  for q{ALTER TABLE tw ALTER id SET DEFAULT snowflake_nextval('standard')}, q{ALTER TABLE refers ALTER id SET DEFAULT snowflake_nextval('twitter')},
-	  q{LOAD 'snowflake'; ALTER TABLE tw ALTER id SET DEFAULT snowflake_nextval()};
+	  q{ALTER TABLE m ALTER id SET DEFAULT snowflake_nextval()}, q{ALTER DOMAIN tweet SET DEFAULT snowflake_nextval()};
+	like($node->error_of("BEGIN; $_"), qr/55000: column \w+\.id has layout "\w+", but in its parent/, "$mode: $_")
+	  for 'ALTER TABLE m INHERIT std', q{CREATE TABLE x PARTITION OF parted (id DEFAULT snowflake_nextval()) DEFAULT},
+	  'ALTER TABLE tw ADD n int; ALTER TABLE parted ATTACH PARTITION tw DEFAULT';
 }
 
-like($node->sql('BEGIN; ALTER TABLE tw ALTER id SET DEFAULT snowflake_nextval(); SELECT object, problem FROM snowflake_check(); ROLLBACK'),
+like($node->sql('BEGIN; SET session_replication_role = replica; ALTER TABLE tw ALTER id SET DEFAULT snowflake_nextval(); SELECT object, problem FROM snowflake_check(); ROLLBACK'),
 	qr/^public\.tw\.id\|the column has an id whose time is 20[4-9]/, 'the check reports a changed default that the library did not see');
 
 # What an earlier release let through restores whole, and is reported.
@@ -85,12 +89,15 @@ $node->sql(q{SET check_function_bodies = off;
 	CREATE TABLE old (id bigint DEFAULT snowflake_nextval('js53'), at timestamptz GENERATED ALWAYS AS (snowflake_timestamp(id)) STORED);
 	CREATE INDEX ON old (snowflake_shard(id));
 	INSERT INTO old DEFAULT VALUES;
-	CREATE MATERIALIZED VIEW computed AS SELECT snowflake_timestamp(id + 0), opaque(id) FROM old});
+	INSERT INTO std VALUES (1);
+	CREATE MATERIALIZED VIEW counters AS SELECT * FROM std WHERE snowflake_timestamp(id) < now() WITH NO DATA;
+	CREATE MATERIALIZED VIEW computed AS SELECT snowflake_timestamp(id + 0), opaque(id) FROM old WITH NO DATA;
+	REFRESH MATERIALIZED VIEW counters; REFRESH MATERIALIZED VIEW computed});
 my $dump = $node->basedir . '/dump';
 system_or_bail('pg_dump', '-f', $dump, $node->connstr('postgres'));
 $node->sql('CREATE DATABASE restored');
 is($node->error_of("LOAD 'snowflake';\n\\i $dump", 'restored'), '', 'a dump with such calls restores');
-is($node->sql('TABLE old; TABLE computed', 'restored'), $node->sql('TABLE old; TABLE computed'), 'and holds the same');
+is($node->sql('TABLE old; TABLE computed; TABLE counters', 'restored'), $node->sql('TABLE old; TABLE computed; TABLE counters'), 'and holds the same');
 like($node->sql('SELECT object, problem, hint FROM snowflake_check()', 'restored'),
 	qr/\A(public\.old\|snowflake_\w+ is called without a layout.*'js53'.*\n?){2}\z/, 'the check reports each');
 is($node->error_of(q{LOAD 'snowflake'; ALTER TABLE old ADD n int DEFAULT 1 CHECK (n > 0); CREATE INDEX ON old (n);

@@ -96,6 +96,7 @@ SELECT is_new(l.at) FROM std LEFT JOIN (SELECT n, coalesce(made(id), '2000-01-01
 SELECT EXISTS (SELECT FROM m WHERE m.n = std.n AND T(m.id)) FROM std, generate_series(1, 1000) WHERE T(std.id)
 SELECT EXISTS (SELECT FROM tw, m WHERE m.n = std.n AND T(m.id)) FROM std, generate_series(1, 1000)
 SELECT EXISTS (SELECT FROM m WHERE date_trunc('century', made(m.id)) = date_trunc('century', made(tw.id)) AND T(m.id)) FROM tw, generate_series(1, 1000)
+SELECT x.e FROM std LEFT JOIN (SELECT EXISTS (SELECT FROM m WHERE m.n = tw.n AND T(m.id)) AS e FROM tw, generate_series(1, 1000)) y ON true, LATERAL (SELECT y.e OFFSET 0) x
 UPDATE m SET n = 1 WHERE T(id) RETURNING T(id)
 UPDATE timed SET n = 1 WHERE is_new(at) RETURNING true
 INSERT INTO m TABLE m ON CONFLICT (id) DO UPDATE SET n = 1 WHERE T(excluded.id) RETURNING true
@@ -145,6 +146,9 @@ PREPARE p (bigint) AS SELECT T($1); EXECUTE p (1)
 PREPARE p (bigint) AS DELETE FROM m WHERE id < $1; EXECUTE p (snowflake_min_id(now()))
 PREPARE p (bigint) AS DELETE FROM m WHERE id < $1; EXPLAIN ANALYZE EXECUTE p (snowflake_min_id(now()))
 CALL purge(snowflake_min_id(now()))
+DO 'BEGIN CALL purge(snowflake_min_id(now())); END'
+ALTER TABLE twin ADD cutoff bigint DEFAULT snowflake_min_id(now())
+SET check_function_bodies = off; PREPARE p AS DELETE FROM twin WHERE id < snowflake_min_id(now()); EXECUTE p
 CREATE TABLE ranged1 PARTITION OF ranged FOR VALUES FROM (MINVALUE) TO (snowflake_min_id('2026-01-01'))
 ALTER TABLE ranged ATTACH PARTITION twin FOR VALUES FROM (0) TO (snowflake_min_id('2090-01-01'))
 ALTER TABLE twin ALTER n TYPE bigint USING snowflake_shard(id)
@@ -203,6 +207,15 @@ for my $step ([ standard => 1 ], [ js53 => 0 ], [ sonyflake => 4096 ], [ standar
 	$node->sql("ALTER TABLE t ALTER id DROP DEFAULT, ALTER id SET DEFAULT snowflake_nextval('$step->[0]')", 'simple');
 	is(($session->query('EXECUTE shard'))[0], $step->[1], "a cached plan follows a default of $step->[0]");
 }
-$session->quit;
+
+# The other layout comes while the plan is being made.
+$node->sql('CREATE TABLE p (id bigint) PARTITION BY LIST (id); CREATE TABLE p1 PARTITION OF p DEFAULT', 'simple');
+my $ddl = $node->session('simple');
+$ddl->query_safe("BEGIN; LOCK TABLE p1; SET client_min_messages = warning; $brings{'a default'}");
+$session->query_until(qr/sent/, "\\echo sent\nPREPARE racing AS SELECT FROM p WHERE id < snowflake_min_id(now()); EXECUTE racing \\g /dev/null\n");
+$node->await('SELECT count(*) = 1 FROM pg_locks WHERE NOT granted');
+$ddl->query_safe('COMMIT');
+is($state->('EXECUTE racing'), '22023', 'a plan that was being made notices too');
+$_->quit for $session, $ddl;
 
 done_testing();
