@@ -18,6 +18,7 @@
 PG_MODULE_MAGIC;
 
 #define MAX_REPLY (1024 * 1024)
+#define LOGIN_PATH "auth/authenticate"
 
 static CURL *curl;
 static char *base_url;
@@ -75,10 +76,11 @@ etcd_connect(const Address *address, const char *member, const char *password)
 	appendStringInfoString(&body, ",\"password\":");
 	escape_json(&body, password);
 	appendStringInfoChar(&body, '}');
-	token = string(post("auth/authenticate", body.data), "token");
-	curl_easy_setopt(curl, CURLOPT_HTTPHEADER,
-					 curl_slist_append(NULL,
-									   psprintf("Authorization: %s", token)));
+	token = string(post(LOGIN_PATH, body.data), "token");
+	if (*token != '\0')
+		curl_easy_setopt(curl, CURLOPT_HTTPHEADER,
+						 curl_slist_append(NULL, psprintf("Authorization: %s",
+														  token)));
 }
 
 static void
@@ -162,6 +164,14 @@ post(const char *path, const char *body)
 
 	/* Errors that come from before the gateway are plain text. */
 	cause = json ? string(json, "message") : reply.data;
+
+	/*
+	 * Servers must be given their user before etcd starts to ask for one.
+	 * Until then etcd turns a login down, and we go on without a token.
+	 */
+	if (strcmp(path, LOGIN_PATH) == 0 &&
+		strstr(cause, "authentication is not enabled") != NULL)
+		return NULL;
 	ereport(ERROR,
 			errmsg("etcd answered with HTTP status %ld (%.*s)%s", status,
 				   (int) Min(strcspn(cause, "\r\n"), 200), cause,
@@ -179,7 +189,7 @@ receive(char *data, size_t size, size_t count, void *reply)
 	return size * count;
 }
 
-/* The object or array under a name, or else at an index; NULL if none. */
+/* Returns the object or array under a name or else at an index, or NULL. */
 static JsonbContainer *
 part(JsonbContainer *parent, const char *name, int index)
 {

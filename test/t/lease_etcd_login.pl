@@ -73,6 +73,22 @@ replace_file("$dir/password", 'root');
 $node->configure('snowflake.coordinator' => "$with{anonymous}&user=root&password_file=$dir/password");
 is(ready($node), 0, 'a certificate without one, and a password');
 
+# Authentication is switched on, and off again, under a running server.
+my $open = Snowflake::Coordinator->new('etcd');
+$node->stop;
+$node = leased($open->address('open') . "?user=root&password_file=$dir/password", undef);
+is(ready($node), 0, 'a user, before etcd asks for one');
+for my $commands ([ 'user add root:root', 'user grant-role root root', 'auth enable' ], ['--user root:root auth disable'])
+{
+	$open->etcdctl($open->ports, '', split) or die "etcdctl $_" for @$commands;
+	my $ends = $node->status('claim_ends_at');
+	$node->reload;
+	$node->await("SELECT claim_ends_at > '$ends' FROM snowflake_status");
+	is($node->sql('SELECT snowflake_shard(snowflake_nextval()); SELECT problem FROM snowflake_check()'), 0, "the claim is renewed after $commands->[-1]");
+}
+ok(!$node->log_contains(qr/HTTP status/), 'and no attempt failed');
+$node->stop;
+
 my $closed = Snowflake::Coordinator->new('etcd', options => ['--enable-grpc-gateway=false']);
 fails_with(leased($closed->address('x'), undef), qr/404 \(404 page not found\); its JSON gateway is required/, 'no gateway');
 
