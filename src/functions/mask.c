@@ -47,7 +47,8 @@ permute(int64 value, const bytea *key, bool backward)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("masking key has %d bytes, and needs at least %d",
 					   (int) VARSIZE_ANY_EXHDR(key), LEAST_KEY_BYTES),
-				errhint("Use 32 random bytes."), errhidestmt(true));
+				errhint("Use 32 random bytes. If the key is read from a table, check that its row is there."),
+				errhidestmt(true));
 	if (value < 0)
 		ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
 				errmsg("cannot %s negative value %lld",

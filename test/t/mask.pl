@@ -45,12 +45,26 @@ ok(!$node->log_contains(qr/secret/), 'no key reaches the log with an error');
 
 $node->configure(log_statement => 'all');
 my ($prepare) = (examples('public-ids', 'Keeping the key secret'))[0] =~ /^(PREPARE.*)/m;
-my ($text, $key) = split /\|/, $node->sql(q{SELECT public_id(id), encode(key, 'hex') FROM posts, mask_key}, 'public-ids');
+my ($text, $key) = split /\|/, $node->sql(q{SELECT public_id(id), encode(key, 'hex') FROM posts, masking.secret}, 'public-ids');
 $node->sql('CREATE ROLE app; GRANT SELECT ON posts TO app; GRANT EXECUTE ON FUNCTION public_id, private_id TO app', 'public-ids');
 my $seen = $node->sql("SET ROLE app; SET enable_seqscan = off; $prepare EXECUTE show_post ('$text');
 	EXPLAIN (VERBOSE) EXECUTE show_post ('$text'); SELECT pg_get_functiondef('public_id'::regproc)", 'public-ids');
 like($seen, qr/^$text\|hello\n.*Index Scan using posts_pkey/s, 'a row is found by its masked text, through the primary key');
 is(index($seen . slurp_file($node->logfile), $key), -1, 'and the key is in no plan, definition or log');
-like($node->error_of('SET ROLE app; TABLE mask_key', 'public-ids'), qr/42501/, 'nor can the application read it');
+like($node->error_of('SET ROLE app; TABLE masking.secret', 'public-ids'), qr/42501/, 'nor can the application read it');
+
+my @junk = ('', ' ', 'favicon.ico', "it''s", "caf\xc3\xa9", 'AzL8n0Y58m8', 'zzzzzzzzzzz', '100000000000', "0$text", " $text", "$text\n", 'x' x 100_000);
+gives("$prepare " . join('', map { "EXECUTE show_post ('$_'); SELECT private_id('$_') IS NULL;" } @junk), join("\n", ('t') x @junk), 'junk finds no row');
+gives(q{SELECT count(*) FROM (SELECT snowflake_to_text(9223372036854775807 >> n) FROM generate_series(0, 63) n) t (masked)
+	WHERE public_id(private_id(masked)) = masked}, 64, 'text of every length that public_id writes is read');
+
+$node->sql('CREATE DATABASE generous; CREATE DATABASE empty; CREATE ROLE reader IN ROLE pg_read_all_data');
+$node->sql('CREATE EXTENSION snowflake; ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO app; ALTER DEFAULT PRIVILEGES GRANT USAGE ON SCHEMAS TO app;'
+	  . (examples('public-ids', 'Keeping the key secret'))[0] . 'ANALYZE masking.secret', 'generous');
+is($node->sql("SET ROLE $_; TABLE masking.secret; SELECT attname FROM pg_stats WHERE tablename = 'secret'", 'generous'), '', "role $_ may read the table, and sees no key")
+  for qw(app reader);
+
+$node->sql((run_command([ 'pg_dump', '--schema-only', $node->connstr('public-ids') ]))[0], 'empty');
+like($node->error_of("SELECT $_", 'empty'), qr/22023: masking key has 0 bytes/, "without a key, $_ fails") for 'public_id(1)', "private_id('1')";
 
 done_testing();
