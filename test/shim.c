@@ -5,13 +5,16 @@
  * SHIM_HOSTNAME stands in for the host's name.  A library in the directory
  * SHIM_LIBRARIES is loaded in place of the installed one of that name.  While
  * the file SHIM_COARSE_CLOCK exists, the coarse clock stands at its
- * modification time.
+ * modification time.  With SHIM_SNAPSHOT_OF, the working directory has the
+ *inode and birth time of that directory on another device, as a disk snapshot
+ *has.
  *
  * We also take select() and epoll_wait() away from libfaketime, which turns
  * itself off during them.  Signal handlers run then, and PostgreSQL 15 forks
  * its background workers from one: they would keep the real clock for good.
  */
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -75,4 +78,27 @@ gethostname(char *name, size_t size)
 
 	snprintf(name, size, "%s", faked ? faked : "localhost");
 	return 0;
+}
+
+int
+statx(int directory, const char *path, int flags, unsigned int mask,
+	  struct statx *status)
+{
+	const char *source = getenv("SHIM_SNAPSHOT_OF");
+
+	return (int) syscall(SYS_statx, directory,
+						 source && strcmp(path, ".") == 0 ? source : path,
+						 flags, mask, status);
+}
+
+int
+stat(const char *path, struct stat *status)
+{
+	const char *source = getenv("SHIM_SNAPSHOT_OF");
+	int is_snapshot = source && strcmp(path, ".") == 0;
+	int result = fstatat(AT_FDCWD, is_snapshot ? source : path, status, 0);
+
+	if (is_snapshot)
+		status->st_dev++;
+	return result;
 }

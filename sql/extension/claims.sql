@@ -1,4 +1,4 @@
--- The leased shards.  Their holders' names are not for every role.
+-- The leased shards.  The function shows them only to pg_monitor, since they name other hosts.
 
 CREATE OR REPLACE FUNCTION snowflake_claims(OUT shard int, OUT holder text, OUT ends_at timestamptz, OUT is_ours boolean)
 	RETURNS SETOF record

@@ -44,8 +44,10 @@ static const struct config_enum_entry copy_policies[] =
 	 {"allow", ON_COPY_ALLOW, false},
 	 {NULL, 0, false}};
 
+static struct config_generic *find_setting(const char *name);
 static List *settings_given(void);
-static bool is_decisive(const struct config_generic *given);
+static bool can_do_without(const struct config_generic *lost);
+static bool restore_from_files(const char *name);
 static void define_clock_settings(void);
 static void define_shard_settings(void);
 static bool check_shard_list(char **text, void **extra, GucSource source);
@@ -59,35 +61,44 @@ static void assign_lease_shards(const char *text, void *extra);
 /*
  * Until now the server has held our settings as unchecked text.  It replaces a
  * value that is malformed, or that came from someone who may not set it, with
- * the built-in default, and only warns.  That can mean another server's shard.
+ * the built-in default, and only warns.  The default could mean another
+ * server's shard, so we look for the values that were lost in this way.
  */
 void
 settings_init(void)
 {
 	List *before = settings_given();
-	List *after;
 	ListCell *cell;
 
 	settings.preloaded = process_shared_preload_libraries_in_progress;
 	define_clock_settings();
 	define_shard_settings();
 
-	after = settings_given();
 	foreach (cell, before)
 	{
 		struct config_generic *given = lfirst(cell);
-		bool kept = false;
-		ListCell *other;
 
-		foreach (other, after)
-			kept |=
-				pg_strcasecmp(((struct config_generic *) lfirst(other))->name,
-							  given->name) == 0;
-		if (!kept && is_decisive(given))
+		if (find_setting(given->name)->reset_source == PGC_S_DEFAULT &&
+			!can_do_without(given))
 			settings.rejected =
 				MemoryContextStrdup(TopMemoryContext, given->name);
 	}
 	MarkGUCPrefixReserved("snowflake");
+}
+
+/* Where the present value of a setting came from. */
+GucSource
+settings_source_of(const char *name)
+{
+	return find_setting(name)->source;
+}
+
+/* Is snowflake.on_copy set to "refuse", as opposed to being so by default? */
+bool
+settings_chose_to_refuse(void)
+{
+	return settings.on_copy == ON_COPY_REFUSE &&
+		   settings_source_of("snowflake.on_copy") != PGC_S_DEFAULT;
 }
 
 /* Raise an error unless the settings can be relied on. */
@@ -151,6 +162,18 @@ settings_healthy_lead(void)
 	return (int64) settings.clock.reserve + Max(settings.clock.max_drift, 0);
 }
 
+static struct config_generic *
+find_setting(const char *name)
+{
+	int count;
+	struct config_generic **all = all_settings(&count);
+
+	for (int i = 0; i < count; i++)
+		if (pg_strcasecmp(all[i]->name, name) == 0)
+			return all[i];
+	elog(ERROR, "setting \"%s\" does not exist", name);
+}
+
 /* Those of our settings that a file, a role or a connection has a value for. */
 static List *
 settings_given(void)
@@ -172,19 +195,47 @@ settings_given(void)
 	return given;
 }
 
-/* Does it choose the shard, or has it hidden the configuration's own value? */
+/*
+ * May ids be drawn although this setting's value was rejected?  Not if it
+ * chooses the shard.  Any other value that was given for a database, a role or
+ * a connection is ignored, but it has hidden the server's own value, which may
+ * be stricter than the default.  So that one has to be put back.
+ */
 static bool
-is_decisive(const struct config_generic *given)
+can_do_without(const struct config_generic *lost)
 {
-	static const char *const names[] = {"snowflake.shard_source",
-										"snowflake.datacenter_id",
-										"snowflake.lease_shards",
-										"snowflake.ip_network"};
+	const char *name = lost->name + strlen("snowflake.");
 
-	for (int i = 0; i < (int) lengthof(names); i++)
-		if (pg_strcasecmp(given->name, names[i]) == 0)
-			return true;
-	return given->reset_source > PGC_S_ARGV;
+	if (pg_strcasecmp(name, "shard_source") == 0 ||
+		pg_strcasecmp(name, "datacenter_id") == 0)
+		return false;
+	if (settings.preloaded)
+		return pg_strcasecmp(name, "lease_shards") != 0 &&
+			   pg_strcasecmp(name, "ip_network") != 0;
+	return lost->reset_source <= PGC_S_ARGV ||
+		   (pg_strcasecmp(name, "shard_id") != 0 &&
+			restore_from_files(lost->name));
+}
+
+/* Gives a setting the value that the configuration files have for it, if any. */
+static bool
+restore_from_files(const char *name)
+{
+	ConfigVariable *head = NULL;
+	ConfigVariable *tail = NULL;
+	const char *value = NULL;
+
+	if (!ParseConfigFile(ConfigFileName, true, NULL, 0, 0, LOG, &head,
+						 &tail) ||
+		!ParseConfigFile(PG_AUTOCONF_FILENAME, false, NULL, 0, 0, LOG, &head,
+						 &tail))
+		return false;
+	for (ConfigVariable *item = head; item != NULL; item = item->next)
+		if (item->name != NULL && pg_strcasecmp(item->name, name) == 0)
+			value = item->value;
+	return value == NULL ||
+		   set_config_option(name, value, PGC_SIGHUP, PGC_S_FILE,
+							 GUC_ACTION_SET, true, LOG, false) > 0;
 }
 
 static void
@@ -242,7 +293,7 @@ define_shard_settings(void)
 							   check_ip_network, NULL, NULL);
 	DefineCustomEnumVariable("snowflake.on_copy",
 							 "What a copy of another server does with that server's shards.",
-							 NULL, &settings.on_copy, ON_COPY_WARN,
+							 NULL, &settings.on_copy, ON_COPY_REFUSE,
 							 copy_policies, PGC_SIGHUP, FLAGS, NULL,
 							 count_shard_change, NULL);
 	DefineCustomStringVariable("snowflake.coordinator",

@@ -5,8 +5,13 @@
 #ifndef SNOWFLAKE_SETTINGS_H
 #define SNOWFLAKE_SETTINGS_H
 
+#include "utils/guc.h"
+
 #include "pure/cursor.h"
 #include "pure/shard_list.h"
+
+#define STANDARD_SHARD_BITS 10
+#define STANDARD_WORKER_BITS 5
 
 typedef enum ShardSource
 {
@@ -54,7 +59,20 @@ settings_leased(void)
 	return settings.preloaded && settings.shard_source == SOURCE_LEASE;
 }
 
+/* The whole shard that a shard_id gives in the standard layout. */
+static inline int32
+settings_whole_shard(int32 shard_id)
+{
+	if (settings.datacenter_id < 0)
+		return shard_id;
+	return (int32) (((uint32) settings.datacenter_id << STANDARD_WORKER_BITS |
+					 shard_id) &
+					PG_INT32_MAX);
+}
+
 extern void settings_init(void);
+extern GucSource settings_source_of(const char *name);
+extern bool settings_chose_to_refuse(void);
 extern void settings_require(void);
 extern bool settings_ip_network(const char *text, uint32 *network,
 								uint32 *mask);

@@ -1,15 +1,22 @@
 /*
  * admin.c
- *		The SQL functions that move the marks and the origin by hand.
+ *		The SQL functions that set the shard, and move the marks and the origin.
+ *
+ * Each function checks the caller's rights itself.  An ACL would be opened by
+ * GRANT ON ALL FUNCTIONS, or make that statement fail.
  */
 #include "postgres.h"
+
+#include <signal.h>
 
 #include "access/xact.h"
 #include "access/xlog.h"
 #include "catalog/pg_authid.h"
 #include "miscadmin.h"
+#include "postmaster/interrupt.h"
 #include "tcop/utility.h"
 #include "utils/acl.h"
+#include "utils/guc_tables.h"
 
 #include "common/clock.h"
 #include "common/settings.h"
@@ -21,10 +28,22 @@
 #include "state/origin.h"
 #include "state/shmem.h"
 
+#define SHARD_SETTING "snowflake.shard_id"
+#define SHARD_HINT                                                            \
+	"Pass a number that no other server has: from 0 to 1023 for the standard layout."
+
+/* How long we wait for the postmaster to pass a reload on, in ms. */
+#define RELOAD_WAIT 5000
+
 PG_FUNCTION_INFO_V1(snowflake_advance);
 PG_FUNCTION_INFO_V1(snowflake_reset_mark);
 PG_FUNCTION_INFO_V1(snowflake_accept_copy);
+PG_FUNCTION_INFO_V1(snowflake_set_shard);
 
+static void require_administrator(const char *action);
+static void check_replaceable(int32 shard_id);
+static bool fits_standard(int32 shard_id);
+static void alter_system(int32 shard_id);
 static int64 reset_marks(void);
 static int64 mark_after_reset(void);
 
@@ -70,6 +89,7 @@ snowflake_reset_mark(PG_FUNCTION_ARGS)
 {
 	int64 old;
 
+	require_administrator("reset the snowflake mark");
 	settings_require();
 	shmem_require();
 	if (!RecoveryInProgress())
@@ -87,14 +107,121 @@ snowflake_reset_mark(PG_FUNCTION_ARGS)
 Datum
 snowflake_accept_copy(PG_FUNCTION_ARGS)
 {
+	require_administrator("accept a copy's snowflake shards");
 	shmem_require();
 	origin_accept();
 	PG_RETURN_VOID();
 }
 
+Datum
+snowflake_set_shard(PG_FUNCTION_ARGS)
+{
+	int32 shard_id = PG_GETARG_INT32(0);
+	int32 shard = settings_whole_shard(shard_id);
+
+	require_administrator("set the snowflake shard");
+	if (PG_ARGISNULL(0))
+		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+				errmsg("shard must not be null"), errhint(SHARD_HINT));
+	if (shard_id < 0)
+		ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
+				errmsg("shard %d is negative", shard_id), errhint(SHARD_HINT));
+	settings_require();
+	shmem_require();
+	check_replaceable(shard_id);
+	if (origin_ownership(shard) == SHARD_COPIED && !origin->is_damaged)
+		origin_check(shard, true);
+	alter_system(shard_id);
+
+	/* A backup that is taken from now on has the shard, even if no id has it. */
+	if (fits_standard(shard_id) && !RecoveryInProgress())
+		origin_record(shard, true);
+	PG_RETURN_VOID();
+}
+
+static void
+require_administrator(const char *action)
+{
+	if (pg_parameter_aclcheck(SHARD_SETTING, GetUserId(), ACL_ALTER_SYSTEM) !=
+		ACLCHECK_OK)
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("permission denied to %s", action),
+				errhint("Run it as a superuser, or as a role that has been granted ALTER SYSTEM ON PARAMETER " SHARD_SETTING
+						"."));
+}
+
 /*
- * Lower everything to a new mark, and return the highest of the old ones.
- * It is one step, or running sessions would raise each part from the others.
+ * Raises an error if the new value would have no effect, or would replace a
+ * shard that works.  A script that was written for one cluster and is run on
+ * another must not give both the same shard.
+ */
+static void
+check_replaceable(int32 shard_id)
+{
+	GucSource source = settings_source_of(SHARD_SETTING);
+	int32 old = settings.shard_id;
+	Ownership ownership;
+
+	if (settings.shard_source != SOURCE_SETTING)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("cannot set the shard while snowflake.shard_source is \"%s\"",
+					   settings_source_name()),
+				errhint("To use a fixed shard, set snowflake.shard_source to 'setting' and restart the server."));
+	if (source > PGC_S_FILE)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("cannot set the shard while another value of %s overrides the server's configuration",
+					   SHARD_SETTING),
+				errdetail("The value is %d, and its source is \"%s\".", old,
+						  GucSource_Names[source]),
+				errhint("Change or remove the value where it is set, as with ALTER DATABASE, ALTER ROLE or RESET."));
+	if (old < 0 || old == shard_id)
+		return;
+	ownership = origin_ownership(settings_whole_shard(old));
+	if (ownership == SHARD_OWN ||
+		(ownership == SHARD_UNUSED && fits_standard(old)))
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("this server already has snowflake shard %d", old),
+				errhint("To replace it all the same, run \"ALTER SYSTEM SET %s = %d;\" in this connection, and reload.",
+						SHARD_SETTING, shard_id));
+}
+
+static bool
+fits_standard(int32 shard_id)
+{
+	return shard_id <= field_max(settings.datacenter_id < 0
+									 ? STANDARD_SHARD_BITS
+									 : STANDARD_WORKER_BITS);
+}
+
+/* The server's own code writes the file, and so enforces allow_alter_system. */
+static void
+alter_system(int32 shard_id)
+{
+	AlterSystemStmt *statement = makeNode(AlterSystemStmt);
+	A_Const *value = makeNode(A_Const);
+
+	value->val.ival = *makeInteger(shard_id);
+	statement->setstmt = makeNode(VariableSetStmt);
+	statement->setstmt->kind = VAR_SET_VALUE;
+	statement->setstmt->name = SHARD_SETTING;
+	statement->setstmt->args = list_make1(value);
+	AlterSystemSetConfigFile(statement);
+
+	/* This session would reload the file only after the present statement. */
+	SetConfigOption(SHARD_SETTING, psprintf("%d", shard_id), PGC_SIGHUP,
+					PGC_S_FILE);
+
+	/* When the signal comes back to us, the other sessions are getting it too.
+	 */
+	if (IsUnderPostmaster && kill(PostmasterPid, SIGHUP) == 0)
+		for (int ms = 0; ms < RELOAD_WAIT && !ConfigReloadPending; ms++)
+			pg_usleep(1000);
+}
+
+/*
+ * Lowers the marks and the cursors to a new mark, and returns the highest of
+ * the old marks.  All are lowered under one lock, because running sessions
+ * would otherwise raise each of them again from the others.
  */
 static int64
 reset_marks(void)

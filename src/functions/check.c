@@ -29,7 +29,6 @@
 #include "state/origin.h"
 #include "state/shmem.h"
 #include "lease/survey.h"
-#include "generator/host.h"
 #include "generator/shard.h"
 #include "functions/nextval.h"
 #include "functions/probe.h"
@@ -43,6 +42,8 @@ PG_FUNCTION_INFO_V1(snowflake_internal_server_problems);
 PG_FUNCTION_INFO_V1(snowflake_internal_call_problems);
 PG_FUNCTION_INFO_V1(snowflake_internal_time_ahead);
 
+static void check_origin(FunctionCallInfo fcinfo, const Layout *layout,
+						 int64 requested, bool is_standby);
 static void check_drift(FunctionCallInfo fcinfo);
 static void check_lease(FunctionCallInfo fcinfo);
 static void add_problem(FunctionCallInfo fcinfo, const char *severity,
@@ -51,7 +52,7 @@ static bool may_look_at(Relation table);
 static bool find_id_above(Relation table, AttrNumber column, int64 *id);
 static Relation open_if_it_leads_with(Oid oid, AttrNumber column);
 
-/* The problems that are the same for every column. */
+/* Returns the problems that are the same for every column. */
 Datum
 snowflake_internal_server_problems(PG_FUNCTION_ARGS)
 {
@@ -69,38 +70,37 @@ snowflake_internal_server_problems(PG_FUNCTION_ARGS)
 					psprintf("snowflake.coordinator is set but not used, since snowflake.shard_source is \"%s\"",
 							 settings_source_name()),
 					"Set snowflake.shard_source to 'lease' and restart the server, or remove snowflake.coordinator.");
-	if (*host_doubt.text != '\0')
-		add_problem(fcinfo, "warning", host_doubt.text, HOST_DOUBT_HINT);
+	if (!origin_is_saved())
+		add_problem(fcinfo, "warning",
+					"file \"" ORIGIN_FILE
+					"\" cannot be written, so a copy of this server may go unnoticed",
+					"Check the data directory's free space and permissions. The server's log has the cause.");
 	check_drift(fcinfo);
 	return (Datum) 0;
 }
 
 /*
- * Those of calls with this layout and shard.  A standby is meant to refuse
- * them.
+ * The problems of calls with this layout and shard.  A standby is meant to
+ * refuse those calls, so it reports only what would stop them once promoted.
  */
 Datum
 snowflake_internal_call_problems(PG_FUNCTION_ARGS)
 {
 	const Layout *layout = layout_argument(fcinfo, 0);
 	int64 requested = shard_argument(fcinfo, 1);
+	bool is_standby =
+		RecoveryInProgress() && settings.shard_source != SOURCE_LEASE;
 	ErrorData *error;
-	int32 shard;
 
 	InitMaterializedSRF(fcinfo, 0);
-	if (RecoveryInProgress() && settings.shard_source != SOURCE_LEASE)
-		return (Datum) 0;
-
-	if ((error = probe_error(layout, requested, &(int64){0})) != NULL)
+	if (!is_standby &&
+		(error = probe_error(layout, requested, &(int64){0})) != NULL)
 		add_problem(fcinfo, "error", error->message,
 					psprintf("%s%s%s", error->detail ? error->detail : "",
 							 error->detail ? " " : "",
 							 error->hint ? error->hint : ""));
-	else if ((shard = shard_find(layout, requested, &(Claim){.shard = -1})) >=
-				 0 &&
-			 origin_is_copy(shard))
-		add_problem(fcinfo, "warning", psprintf(COPY_MESSAGE, shard),
-					COPY_HINT);
+	else if (!shmem_conflicts())
+		check_origin(fcinfo, layout, requested, is_standby);
 	return (Datum) 0;
 }
 
@@ -137,9 +137,31 @@ snowflake_internal_time_ahead(PG_FUNCTION_ARGS)
 	PG_RETURN_TIMESTAMPTZ(time_to_timestamp(layout_time(&has.layout, id)));
 }
 
+static void
+check_origin(FunctionCallInfo fcinfo, const Layout *layout, int64 requested,
+			 bool is_standby)
+{
+	int32 shard = shard_find(layout, requested, &(Claim){.shard = -1});
+	Ownership ownership;
+	bool will_refuse;
+
+	shmem_require();
+	ownership = shard < 0 ? SHARD_UNUSED : origin_ownership(shard);
+	if (ownership < SHARD_DOUBTED || settings.on_copy == ON_COPY_ALLOW)
+		return;
+	will_refuse = is_standby && ownership == SHARD_COPIED &&
+				  settings.on_copy == ON_COPY_REFUSE;
+	add_problem(fcinfo, "warning",
+				psprintf("%s%s", origin_problem(shard),
+						 will_refuse
+							 ? ", and will refuse ids once it is promoted"
+							 : ""),
+				origin_hint(shard_is_settable(layout, requested)));
+}
+
 /*
  * After a restart or a restore, ids start at a mark, which leads even a right
- * clock.
+ * clock.  That lead is not reported.
  */
 static void
 check_drift(FunctionCallInfo fcinfo)
@@ -211,7 +233,7 @@ may_look_at(Relation table)
 			check_enable_rls(oid, InvalidOid, true) != RLS_ENABLED);
 }
 
-/* Replaces *id with the highest one above it. */
+/* Replaces *id with the column's highest id, if an index has a higher one. */
 static bool
 find_id_above(Relation table, AttrNumber column, int64 *id)
 {
@@ -245,7 +267,7 @@ find_id_above(Relation table, AttrNumber column, int64 *id)
 	return false;
 }
 
-/* NULL unless it is a whole, usable btree whose first column is this bigint. */
+/* Opens the index if it is a whole, valid btree that starts with this column. */
 static Relation
 open_if_it_leads_with(Oid oid, AttrNumber column)
 {

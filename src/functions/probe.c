@@ -11,9 +11,9 @@
 #include "functions/probe.h"
 
 /*
- * The error that a call would get, or NULL.  Asking the generator itself
- * means that no reason to refuse can be missing from the view.  *floor is
- * set to the database's, if the probe gets that far.
+ * Returns the error that a call would get, or NULL.  Asking the generator
+ * itself means that no reason to refuse can be missing from the view.  *floor
+ * is set to the database's floor, if the probe gets that far.
  */
 ErrorData *
 probe_error(const Layout *layout, int64 requested, int64 *floor)

@@ -84,6 +84,10 @@ snowflake_claims(PG_FUNCTION_ARGS)
 {
 	Survey *survey;
 
+	if (!has_privs_of_role(GetUserId(), ROLE_PG_MONITOR))
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("permission denied to read snowflake claims"),
+				errhint("Use a role that is a member of pg_monitor."));
 	shmem_require();
 	survey = survey_current();
 	InitMaterializedSRF(fcinfo, 0);

@@ -59,7 +59,7 @@ admission_decide(const Layout *layout, int64 requested, Limits *limits,
 		return;
 	}
 
-	origin_check(admission->shard);
+	origin_check(admission->shard, shard_is_settable(layout, requested));
 
 	/*
 	 * The clock is read last.  If we were descheduled after reading it, the
@@ -88,7 +88,7 @@ admission_decide(const Layout *layout, int64 requested, Limits *limits,
 		check_claim(limits, waited, admission);
 }
 
-/* The version comes first, so that a change while we copy outdates it. */
+/* The version is read first, so that a change meanwhile outdates our copy. */
 static void
 copy_limits(Limits *limits)
 {

@@ -117,9 +117,9 @@ next_by_clock(const Layout *layout, int64 requested)
 }
 
 /*
- * How far the limits of an earlier transaction carry this one; 0 if not at
- * all. The gate tells of every change to them but one: a restore or a replayed
- * record writes the database's mark without our knowing.
+ * Returns the id time up to which the limits of an earlier transaction still
+ * hold, or 0 if they do not.  The gate tells of every change to the limits but
+ * one: a restore or WAL replay writes the database's mark without closing it.
  */
 static int64
 resume(void)
@@ -201,8 +201,9 @@ draw_or_wait(const Layout *layout, int64 requested)
 }
 
 /*
- * Returns false if the mark will do.  A call renews it ahead of need only
- * once. The mark also tells the lease worker how far to claim.
+ * Returns false if the file's mark needs no renewal.  A call renews the mark
+ * ahead of need only once.  The mark also tells the lease worker how far to
+ * claim.
  */
 static bool
 renew_file_mark(const Admission *admission, Waited *waited)

@@ -12,18 +12,19 @@
 #include <netinet/in.h>
 #include <unistd.h>
 
+#include "pure/host_name.h"
 #include "common/settings.h"
 #include "generator/host.h"
 
 int64 host_number = -1;
 Cause host_cause;
-Cause host_doubt;
 
 static bool derive_from_name(void);
 static bool derive_from_address(void);
 static bool is_candidate(const struct ifaddrs *entry);
 static bool is_container_bridge(const char *name);
 static uint32 address_of(const struct ifaddrs *entry);
+static char *describe(const struct ifaddrs *entry);
 
 void
 host_init(void)
@@ -35,32 +36,16 @@ host_init(void)
 				errdetail("%s", host_cause.text));
 }
 
-/* The number that ends the name's first label: 3 for db-3.example.org. */
 static bool
 derive_from_name(void)
 {
 	char name[256] = "";
-	const char *digits;
 	int64 number;
 
 	if (gethostname(name, sizeof(name) - 1) != 0)
 		return reject(&host_cause, "The host's name could not be read: %m.");
-
-	digits = name + strcspn(name, ".");
-	while (digits > name && is_digit(digits[-1]))
-		digits--;
-	if (digits == name && strchr(name, '.') != NULL)
-		return reject(&host_cause,
-					  "The host name \"%.100s\" looks like an address, not a name with a trailing number.",
-					  name);
-	if (scan_number(&digits, &number) == 0)
-		return reject(&host_cause,
-					  "The host name \"%.100s\" has no trailing number in its first label.",
-					  name);
-	if (number > PG_INT32_MAX)
-		return reject(&host_cause,
-					  "The trailing number of the host name \"%.100s\" is too large for a shard.",
-					  name);
+	if (!host_name_parse(name, &number, &host_cause))
+		return false;
 
 	host_number = number;
 	ereport(LOG, errmsg("snowflake derived shard %d from host name \"%s\"",
@@ -69,17 +54,17 @@ derive_from_name(void)
 }
 
 /*
- * The first candidate counts, but one on a container bridge only as a last
- * resort.
+ * The address must be the only candidate, since any choice among several might
+ * fall on one that other hosts have too.  A container bridge usually has the
+ * same address on every host, so it counts only if ip_network names it.
  */
 static bool
 derive_from_address(void)
 {
 	struct ifaddrs *all;
-	const struct ifaddrs *first[2] = {0}; /* [1] is on a bridge */
-	const struct ifaddrs *chosen;
+	const struct ifaddrs *chosen = NULL;
 	const struct ifaddrs *rival = NULL;
-	char text[INET_ADDRSTRLEN];
+	const struct ifaddrs *bridge = NULL;
 
 	if (getifaddrs(&all) != 0)
 		return reject(&host_cause,
@@ -87,52 +72,48 @@ derive_from_address(void)
 	for (const struct ifaddrs *entry = all; entry != NULL;
 		 entry = entry->ifa_next)
 	{
-		bool is_bridge = *settings.ip_network == '\0' &&
-						 is_container_bridge(entry->ifa_name);
-
 		if (!is_candidate(entry))
 			continue;
-		if (first[is_bridge] == NULL)
-			first[is_bridge] = entry;
-		else if (!is_bridge &&
-				 address_of(entry) != address_of(first[is_bridge]))
+		if (*settings.ip_network == '\0' &&
+			is_container_bridge(entry->ifa_name))
+			bridge = entry;
+		else if (chosen == NULL)
+			chosen = entry;
+		else if (address_of(entry) != address_of(chosen))
 			rival = entry;
 	}
 
-	chosen = first[0] ? first[0] : first[1];
-	if (chosen == NULL)
-	{
-		freeifaddrs(all);
-		return *settings.ip_network
-				   ? reject(&host_cause,
-							"The host has no address in %.100s on an interface that is up, other than loopback.",
-							settings.ip_network)
-				   : reject(&host_cause,
-							"The host has no private IPv4 address (in 10.0.0.0/8, 172.16.0.0/12 or 192.168.0.0/16) on an interface that is up, other than loopback.");
-	}
-
-	host_number = address_of(chosen);
-	inet_ntop(AF_INET, &((struct sockaddr_in *) chosen->ifa_addr)->sin_addr,
-			  text, sizeof(text));
-	ereport(LOG,
-			errmsg("snowflake derived its shard from address %s on %s", text,
-				   chosen->ifa_name),
-			errdetail("The shard is the low bits: %d of 10 bits, %d of 16.",
-					  (int) (host_number & 0x3ff),
-					  (int) (host_number & 0xffff)));
 	if (rival != NULL)
-		snprintf(host_doubt.text, sizeof(host_doubt.text),
-				 "the shard comes from address %s on %s, but another address on %s would do as well",
-				 text, chosen->ifa_name, rival->ifa_name);
-	if (first[0] == NULL)
-		snprintf(host_doubt.text, sizeof(host_doubt.text),
-				 "the shard comes from address %s on container bridge %s, which other hosts are likely to have too",
-				 text, chosen->ifa_name);
-	if (*host_doubt.text != '\0')
-		ereport(WARNING, errmsg("snowflake: %s", host_doubt.text),
-				errhint(HOST_DOUBT_HINT));
+		(void)
+			reject(&host_cause,
+				   "The host has several addresses that would do, such as %s and %s.",
+				   describe(chosen), describe(rival));
+	else if (chosen != NULL)
+	{
+		host_number = address_of(chosen);
+		ereport(LOG,
+				errmsg("snowflake derived its shard from address %s",
+					   describe(chosen)),
+				errdetail("The shard is the low bits: %d of 10 bits, %d of 16.",
+						  (int) (host_number & 0x3ff),
+						  (int) (host_number & 0xffff)));
+	}
+	else if (bridge != NULL)
+		(void)
+			reject(&host_cause,
+				   "The host's only private address is %s, a container bridge, and other hosts are likely to have the same.",
+				   describe(bridge));
+	else if (*settings.ip_network != '\0')
+		(void)
+			reject(&host_cause,
+				   "The host has no address in %.100s on an interface that is up, other than loopback.",
+				   settings.ip_network);
+	else
+		(void)
+			reject(&host_cause,
+				   "The host has no private IPv4 address (in 10.0.0.0/8, 172.16.0.0/12 or 192.168.0.0/16) on an interface that is up, other than loopback.");
 	freeifaddrs(all);
-	return true;
+	return host_number >= 0;
 }
 
 /* An address on loopback is a load balancer's, and the same on every host. */
@@ -154,7 +135,7 @@ is_candidate(const struct ifaddrs *entry)
 		   address >> 16 == (192 << 8 | 168);
 }
 
-/* By the names that container and VM managers give them. */
+/* Bridges are known by the names that container and VM managers give them. */
 static bool
 is_container_bridge(const char *name)
 {
@@ -173,4 +154,13 @@ static uint32
 address_of(const struct ifaddrs *entry)
 {
 	return ntohl(((struct sockaddr_in *) entry->ifa_addr)->sin_addr.s_addr);
+}
+
+static char *
+describe(const struct ifaddrs *entry)
+{
+	return psprintf("%s on %s",
+					inet_ntoa(((struct sockaddr_in *) entry->ifa_addr)
+								  ->sin_addr),
+					entry->ifa_name);
 }

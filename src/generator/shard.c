@@ -13,7 +13,8 @@
 #include "generator/host.h"
 #include "generator/shard.h"
 
-/* Why there is no shard.  Negative, to stand in for one. */
+/* Why there is no shard.  The values are negative, so they can be returned in
+ * place of a shard. */
 typedef enum Obstacle
 {
 	LEASE_BYPASSED = -10,
@@ -118,13 +119,15 @@ shard_require(const Layout *layout, int64 requested, const Claim *claim)
 	if (shard == OWN_MISSING && settings.shard_source == SOURCE_SETTING)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("snowflake.shard_id is not set"),
-				errhint("Set it to a number from 0 to %d that no other server has, and reload.",
+				errhint("Run \"SELECT snowflake_set_shard(N);\" as a superuser, with a number N from 0 to %d that no other server has.",
 						(int) field_max(bits)));
 	if (shard == OWN_MISSING && settings.shard_source != SOURCE_LEASE)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("snowflake cannot derive a shard from this host"),
 				errdetail("%s", host_cause.text),
-				errhint("Change the host or snowflake.shard_source, and restart the server."));
+				settings.shard_source == SOURCE_IP
+					? errhint("Set snowflake.ip_network to a network in which this host has one address, and no other host has the same. Then restart the server.")
+					: errhint("Give the host a name such as db-3, or change snowflake.shard_source. Then restart the server."));
 
 	if (shard == DATACENTER_TOO_WIDE)
 		layout_check_field(layout, "datacenter", datacenter,

@@ -29,4 +29,12 @@ shard_find(const Layout *layout, int64 requested, const Claim *claim)
 	return shard_work_out(layout, requested, claim);
 }
 
+/* Is this a call whose shard snowflake_set_shard() would change? */
+static inline bool
+shard_is_settable(const Layout *layout, int64 requested)
+{
+	return requested == OWN_SHARD && layout->shard_bits > 0 &&
+		   settings.shard_source == SOURCE_SETTING;
+}
+
 #endif

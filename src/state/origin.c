@@ -1,233 +1,322 @@
 /*
  * origin.c
- *		Notices that this data directory is a copy of another server's.
+ *		Stops a copy of a server from drawing from its source's shards.
  *
- * The file snowflake.origin holds the place where the directory generated, and
- * the shards that it used there.  A server that finds another place in it
- * takes those shards for "copied": their source may be alive, and using them.
- * They stay so, through restarts and further copies, until someone accepts
- * them.  Any other shard becomes its own.
+ * The file snowflake.origin holds the place where this data directory last
+ * ran, and the shards that it has used.  Every copy of the directory carries
+ * the file along.  pure/origin_record.c compares that place with the present
+ * one, and we store its verdict at once, so that restarts and further copies
+ * cannot lose it.
  *
- * A standby takes over the shards instead, since it is there to replace its
- * source.  So does a server that finds no file, or one that it cannot read.
+ * The record is judged before the first id of each run.  A preloaded library
+ * also judges it when the server starts, since a standby may be promoted and
+ * restarted, or a copy be copied again, before anyone asks for an id.
  */
 #include "postgres.h"
 
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "access/xlog.h"
 #include "miscadmin.h"
-#include "postmaster/postmaster.h"
-#include "replication/walreceiver.h"
 #include "storage/fd.h"
+#include "storage/ipc.h"
 
 #include "state/origin.h"
+#include "state/place.h"
 #include "state/shmem.h"
 
-#define ORIGIN_FILE "snowflake.origin"
 #define ORIGIN_TEMP_FILE ORIGIN_FILE ".tmp"
-#define ORIGIN_FORMAT "snowflake origin 1"
 
 Origin *origin;
 
-static void arrive(OriginFile *file, const char *place);
-static void describe_place(char *place, size_t size);
-static bool has_run_as_standby(void);
-static void move_shards(ShardSet *from, ShardSet *to);
-static void add_shard(ShardSet *set, int32 shard);
-static bool read_file(OriginFile *file);
-static void write_file(const OriginFile *file, bool durably, int elevel);
+static void note_streaming(int code, Datum arg);
+static void refresh(void);
+static void judge(bool is_starting, Place *here, Signs *signs);
+static bool load(bool is_starting, const Place *here, const Signs *signs);
+static void add_own(int32 shard);
+static bool write_file(OriginRecord *record, int elevel);
+static void save_changes(void);
 
 void
 origin_attach(void)
 {
-	OriginFile *file;
-	char place[sizeof(file->place)] = "";
+	Place here;
+	Signs signs;
 
 	if (!shmem_attach("snowflake origin", sizeof(Origin), (void **) &origin) ||
-		settings_leased())
+		settings_leased() || !settings.preloaded || !IsPostmasterEnvironment)
 		return;
-	file = &origin->file;
-	describe_place(place, sizeof(place));
-	if (!read_file(file))
-		*file = (OriginFile){ORIGIN_FORMAT};
-	else if (strcmp(file->place, place) != 0)
-		arrive(file, place);
-	memcpy(file->place, place, sizeof(place));
+	place_observe(true, &here, &signs);
+	judge(true, &here, &signs);
+	on_shmem_exit(note_streaming, 0);
 }
 
-bool
-origin_is_copy(int32 shard)
+/* On a standby, the answer is the one that a promotion would now give. */
+Ownership
+origin_ownership(int32 shard)
 {
-	return settings.on_copy != ON_COPY_ALLOW &&
-		   shard_set_has(&origin->file.copied, shard);
+	const OriginRecord *record = &origin->record;
+
+	refresh();
+	if (shard_set_has(&record->copied, shard))
+		return SHARD_COPIED;
+	if (!shard_set_has(&record->own, shard))
+		return SHARD_UNUSED;
+	if (record->standing == VERDICT_WAITING)
+		return SHARD_COPIED;
+	return shard_set_has(&record->doubted, shard) ? SHARD_DOUBTED : SHARD_OWN;
 }
 
-/* Raise an error if the shard may not be used.  Only the log may name a path. */
+/* Describes a shard that is doubted or copied. */
+char *
+origin_problem(int32 shard)
+{
+	if (origin->is_damaged)
+		return psprintf("snowflake origin file \"%s\" is unreadable, so this server may be a copy of another that used shard %d",
+						ORIGIN_FILE, shard);
+	return psprintf(shard_set_has(&origin->record.doubted, shard)
+						? "this server has moved, or is a copy of another that used snowflake shard %d"
+						: "this server is a copy of another that used snowflake shard %d",
+					shard);
+}
+
+/* "is_settable" says that the shard comes from snowflake.shard_id. */
+char *
+origin_hint(bool is_settable)
+{
+	return psprintf("If no other server uses the shard, or ever will again, run \"SELECT snowflake_accept_copy();\" as a superuser. Otherwise %s%s.",
+					is_settable
+						? "run \"SELECT snowflake_set_shard(N);\" with a number N that no other server has"
+						: "give this server other shards in its configuration",
+					origin->is_damaged ? ", and accept after that" : "");
+}
+
+/* Raises an error if the shard may not be used.  Only the log names a path. */
 void
-origin_check(int32 shard)
+origin_check(int32 shard, bool is_settable)
 {
-	if (settings.on_copy == ON_COPY_REFUSE && origin_is_copy(shard))
+	if (origin_ownership(shard) == SHARD_COPIED &&
+		settings.on_copy == ON_COPY_REFUSE)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg(COPY_MESSAGE, shard),
-				errdetail_log("It was copied from %s.", origin->file.source),
-				errhint(COPY_HINT));
+				errmsg("%s", origin_problem(shard)),
+				origin->is_damaged ? 0
+								   : errdetail_log("It was copied from %s.",
+												   origin->record.source),
+				errhint("%s", origin_hint(is_settable)));
 }
 
-/*
- * Called before an id is drawn from a shard.  A file that cannot be written is
- * no reason to refuse it, and nor is it worth a sync.
- */
+/* Called after origin_check(), and before an id is drawn from the shard. */
 void
 origin_record(int32 shard, bool is_own_shard)
 {
-	OriginFile *file = &origin->file;
+	bool is_suspect;
 
 	if (shard_set_has(&origin->used, shard))
 		return;
+	is_suspect = origin_ownership(shard) >= SHARD_DOUBTED &&
+				 settings.on_copy != ON_COPY_ALLOW;
 
 	LWLockAcquire(shmem_lock(LOCK_ORIGIN), LW_EXCLUSIVE);
 	if (is_own_shard && !shard_set_has(&origin->used, shard))
 		ereport(LOG,
 				errmsg("snowflake is generating ids with shard %d", shard),
 				errhidestmt(true), errhidecontext(true));
-	if (origin_is_copy(shard) && !origin->reported)
+	if (is_suspect && !origin->is_reported)
 	{
-		origin->reported = true;
-		ereport(LOG, errmsg("snowflake: " COPY_MESSAGE, shard),
-				errdetail("It was copied from %s, and the two can issue the same ids.",
-						  file->source),
-				errhint(COPY_HINT), errhidestmt(true), errhidecontext(true));
+		origin->is_reported = true;
+		ereport(LOG, errmsg("snowflake: %s", origin_problem(shard)),
+				errhint("The two can issue the same ids. Run snowflake_check() for the remedy."),
+				errhidestmt(true), errhidecontext(true));
 	}
-	if (!settings_leased() && !shard_set_has(&file->copied, shard) &&
-		(file->standing_by || !shard_set_has(&file->own, shard)))
-	{
-		file->standing_by = false;
-		add_shard(&file->own, shard);
-		write_file(file, false, LOG);
-	}
-	add_shard(&origin->used, shard);
+	if (!settings_leased())
+		add_own(shard);
+	save_changes();
+	shard_set_add(&origin->used, shard);
 	LWLockRelease(shmem_lock(LOCK_ORIGIN));
 }
 
-/* Make the copied shards our own. */
+/* Makes the doubted and copied shards our own, and replaces a damaged file. */
 void
 origin_accept(void)
 {
-	OriginFile accepted;
+	OriginRecord accepted;
 
 	if (settings_leased())
 		return;
+	refresh();
 	LWLockAcquire(shmem_lock(LOCK_ORIGIN), LW_EXCLUSIVE);
-	accepted = origin->file;
-	move_shards(&accepted.copied, &accepted.own);
-	write_file(&accepted, true, ERROR);
-	move_shards(&origin->file.copied, &origin->file.own);
+	accepted = origin->record;
+	if (origin->is_damaged)
+	{
+		accepted.copied = origin->used;
+		if (settings.shard_id >= 0)
+			shard_set_add(&accepted.copied,
+						  settings_whole_shard(settings.shard_id));
+	}
+	origin_adopt(&accepted);
+	write_file(&accepted, ERROR);
+	fsync_fname_ext(".", true, false, ERROR);
+	origin->record = accepted;
+	origin->is_damaged = origin->is_unsaved = false;
 	LWLockRelease(shmem_lock(LOCK_ORIGIN));
 	ereport(LOG,
 			errmsg("snowflake: this server has accepted the shards that it was copied with"));
 }
 
-/* The directory is in another place than the file says. */
-static void
-arrive(OriginFile *file, const char *place)
+/* Tries again to write the file, if that has failed. */
+bool
+origin_is_saved(void)
 {
-	/* A backup of a standby may be restored in the place of its primary. */
-	if (!file->standing_by)
-		memcpy(file->source, file->place, sizeof(file->source));
-	strlcpy(file->place, place, sizeof(file->place));
-	if (strcmp(file->source, place) == 0)
-		return;
-
-	file->standing_by = (char) has_run_as_standby();
-	if (file->standing_by)
-	{
-		move_shards(&file->copied, &file->own);
-		write_file(file, true, LOG);
-		return;
-	}
-	ereport(LOG,
-			errmsg("snowflake: this data directory last generated ids elsewhere, on %s",
-				   file->source));
-	move_shards(&file->own, &file->copied);
+	LWLockAcquire(shmem_lock(LOCK_ORIGIN), LW_EXCLUSIVE);
+	save_changes();
+	LWLockRelease(shmem_lock(LOCK_ORIGIN));
+	return !origin->is_unsaved;
 }
 
 /*
- * The working directory is the data directory, with any symbolic link
- * resolved.
+ * Runs in the postmaster at the end of a run.  A standby may have found its
+ * primary since the start, and the next run would not know.
  */
 static void
-describe_place(char *place, size_t size)
+note_streaming(int code, Datum arg)
 {
-	char host[256] = "";
-	char directory[MAXPGPATH];
-
-	gethostname(host, sizeof(host) - 1);
-	snprintf(place, size, "host \"%s\", directory \"%s\", port %d", host,
-			 getcwd(directory, sizeof(directory)) ? directory : DataDir,
-			 PostPortNumber);
+	if (origin->record.standing != VERDICT_WAITING || !place_has_connected())
+		return;
+	origin->record.standing = VERDICT_HEIR;
+	write_file(&origin->record, LOG);
 }
 
-/* Without preloading, we may first be asked after the promotion. */
-static bool
-has_run_as_standby(void)
-{
-	return access(STANDBY_SIGNAL_FILE, F_OK) == 0 ||
-		   (!settings.preloaded && GetWalRcvFlushRecPtr(NULL, NULL) != 0);
-}
-
+/* A standby's verdict can still change, and a damaged file can be repaired. */
 static void
-move_shards(ShardSet *from, ShardSet *to)
+refresh(void)
 {
-	for (int i = 0; i < (int) sizeof(from->bits); i++)
+	Place here;
+	Signs signs;
+
+	if (origin->is_final || settings_leased())
 	{
-		to->bits[i] |= from->bits[i];
-		from->bits[i] = 0;
+		pg_read_barrier();
+		return;
 	}
+	place_observe(false, &here, &signs);
+	LWLockAcquire(shmem_lock(LOCK_ORIGIN), LW_EXCLUSIVE);
+	if (!origin->is_final)
+	{
+		judge(false, &here, &signs);
+		pg_write_barrier();
+		origin->is_final = !signs.is_standby && !origin->is_damaged;
+	}
+	LWLockRelease(shmem_lock(LOCK_ORIGIN));
 }
 
 static void
-add_shard(ShardSet *set, int32 shard)
+judge(bool is_starting, Place *here, Signs *signs)
 {
-	uint32 bit = (uint32) shard % SHARD_SET_SIZE;
+	OriginRecord judged;
+	OriginVerdict verdict;
 
-	set->bits[bit / 8] |= 1 << (bit % 8);
+	if (!origin->is_judged && !load(is_starting, here, signs))
+		return;
+	judged = origin->record;
+	if (here->recovery == RECOVERY_NOT_NEEDED)
+		here->recovery = judged.last.recovery;
+	signs->is_same_run = origin->is_judged;
+	signs->old_path = place_revisit(&judged.last, here);
+	verdict = origin_judge(&judged, here, signs);
+
+	/* Only a backend can see that a recovery in single-user mode took place. */
+	if (is_starting && verdict == VERDICT_MOVED)
+		return;
+	origin_apply(&judged, verdict, here, signs->is_standby);
+	if (verdict >= VERDICT_MOVED && !origin->is_judged)
+		ereport(LOG,
+				errmsg("snowflake: this data directory last ran elsewhere, on %s",
+					   judged.source),
+				errhidestmt(true), errhidecontext(true));
+
+	/* Until a shard has been used, there is no file and no need of one. */
+	origin->is_unsaved |=
+		*judged.format != '\0' &&
+		memcmp(&judged, &origin->record, sizeof(judged)) != 0;
+	origin->record = judged;
+	origin->is_judged = true;
+
+	/*
+	 * A standby that is older than its primary's first id was given no shard
+	 * in the file.  Without one, its backups would not be known for copies.
+	 */
+	if (judged.standing == VERDICT_HEIR && settings.shard_id >= 0 &&
+		settings.shard_source == SOURCE_SETTING)
+		add_own(settings_whole_shard(settings.shard_id));
+	save_changes();
 }
 
+/* Reads the file into shared memory.  Returns false if it is unreadable. */
 static bool
-read_file(OriginFile *file)
+load(bool is_starting, const Place *here, const Signs *signs)
 {
 	int fd = BasicOpenFile(ORIGIN_FILE, O_RDONLY | PG_BINARY);
-	bool whole;
+	bool is_missing = fd < 0 && errno == ENOENT;
+	char bytes[sizeof(OriginRecord) + 1];
+	ssize_t size = fd < 0 ? -1 : read(fd, bytes, sizeof(bytes));
+	OriginRecord record;
+	bool is_readable = origin_parse(bytes, size, &record);
 
-	if (fd < 0 && errno == ENOENT)
-		return false;
-	whole = fd >= 0 && read(fd, file, sizeof(*file)) == sizeof(*file) &&
-			memcmp(file->format, ORIGIN_FORMAT, sizeof(ORIGIN_FORMAT)) == 0;
 	if (fd >= 0)
 		close(fd);
-	if (!whole)
-		ereport(LOG,
-				errmsg("snowflake: file \"%s\" is unreadable, so this server is not taken for a copy",
-					   ORIGIN_FILE));
-	file->place[sizeof(file->place) - 1] =
-		file->source[sizeof(file->source) - 1] = '\0';
-	return whole;
+	if (!is_readable &&
+		origin_parse_format1(bytes, size, here, signs,
+							 !settings_chose_to_refuse() &&
+								 !place_is_newly_restored(is_starting),
+							 &record))
+		is_readable = origin->is_unsaved = true;
+
+	if (!is_readable)
+	{
+		record = (OriginRecord){.last = *here, .home = *here};
+		record.home.upstream = 0;
+		if (!is_missing)
+			memset(&record.copied, 0xff, sizeof(record.copied));
+	}
+	origin->record = record;
+	origin->is_damaged = !is_readable && !is_missing;
+	return !origin->is_damaged;
 }
 
 static void
-write_file(const OriginFile *file, bool durably, int elevel)
+add_own(int32 shard)
+{
+	if (shard_set_has(&origin->record.own, shard) ||
+		shard_set_has(&origin->record.copied, shard))
+		return;
+	shard_set_add(&origin->record.own, shard);
+	origin->is_unsaved = true;
+}
+
+/* A full disk is no reason to refuse ids, so snowflake_check() reports it. */
+static void
+save_changes(void)
+{
+	if (origin->is_unsaved)
+		origin->is_unsaved = !write_file(&origin->record, LOG);
+}
+
+/*
+ * A power cut leaves the old file or the whole new one.  The old one leads to
+ * the same verdict again, so only origin_accept() syncs the directory too.
+ */
+static bool
+write_file(OriginRecord *record, int elevel)
 {
 	int fd = BasicOpenFile(ORIGIN_TEMP_FILE,
 						   O_WRONLY | O_CREAT | O_TRUNC | PG_BINARY);
 	bool done;
 	int error;
 
+	origin_seal(record);
 	errno = fd < 0 ? errno : ENOSPC; /* a short write sets none */
-	done = fd >= 0 && write(fd, file, sizeof(*file)) == sizeof(*file) &&
-		   (!durably || pg_fsync(fd) == 0) &&
-		   rename(ORIGIN_TEMP_FILE, ORIGIN_FILE) == 0;
+	done = fd >= 0 && write(fd, record, sizeof(*record)) == sizeof(*record) &&
+		   pg_fsync(fd) == 0 && rename(ORIGIN_TEMP_FILE, ORIGIN_FILE) == 0;
 	error = errno;
 	if (fd >= 0)
 		close(fd);
@@ -236,6 +325,5 @@ write_file(const OriginFile *file, bool durably, int elevel)
 		ereport(elevel, errcode_for_file_access(),
 				errmsg("could not write file \"%s\": %m", ORIGIN_FILE),
 				errhint("Check the data directory's free space and permissions."));
-	else if (durably)
-		fsync_fname_ext(".", true, false, elevel);
+	return done;
 }

@@ -10,8 +10,10 @@
 #include "pure/address.h"
 #include "pure/claim_record.h"
 #include "pure/encoding.h"
+#include "pure/host_name.h"
 #include "pure/layout.h"
 #include "pure/mark_image.h"
+#include "pure/origin_record.h"
 #include "pure/shard_list.h"
 
 #define CHECK(condition) ((condition) ? (void) 0 : abort())
@@ -150,6 +152,33 @@ fuzz_claim_record(const char *text, size_t size)
 
 	if (claim_record_parse(text, &record))
 		CHECK(record.shard <= PG_INT32_MAX && record.until <= TIME_END);
+}
+
+void
+fuzz_host_name(const char *text, size_t size)
+{
+	int64 shard;
+
+	if (!refused(host_name_parse(text, &shard, &cause)))
+		CHECK(shard >= 0 && shard <= PG_INT32_MAX);
+}
+
+/* Format 1 has no checksum, so the input is repeated to fill such a file. */
+void
+fuzz_origin(const char *bytes, size_t size)
+{
+	OriginFormat1 old = {"snowflake origin 1"};
+	OriginRecord record;
+	OriginRecord again;
+
+	(void) origin_parse(bytes, size, &record);
+	for (size_t i = sizeof(old.format); i < sizeof(old) && size > 0; i++)
+		((char *) &old)[i] = bytes[i % size];
+	CHECK(origin_parse_format1((char *) &old, sizeof(old), &(Place){0},
+							   &(Signs){0}, size % 2, &record));
+	CHECK(strlen(record.source) < MAX_PLACE_TEXT);
+	origin_seal(&record);
+	CHECK(origin_parse((char *) &record, sizeof(record), &again));
 }
 
 int

@@ -1,5 +1,5 @@
-# A Patroni pair under inserts, with a fixed shard and then with leases.  Both run
-# with snowflake.on_copy = refuse, and no failover may trip it.
+# A Patroni pair under inserts: with a fixed shard, with leases, and without preloading.
+# No failover may be taken for a copy, but a clone that Patroni starts must be.
 use strict;
 use warnings;
 
@@ -92,11 +92,11 @@ sub switch_over
 
 my %fixed = (examples('shards', 'Patroni'))[0] =~ /^ {4}(\S+): (.*)/mg;
 my %leased = (%fixed, 'snowflake.shard_source' => 'lease', 'snowflake.coordinator' => $etcd->address('ids'));
-for my $pair ([ fixed => \%fixed ], [ leased => \%leased ])
+for my $pair ([ fixed => \%fixed ], [ leased => \%leased ], [ on_demand => { %fixed, shared_preload_libraries => '' } ])
 {
 	my ($scope, $settings) = @$pair;
 	$dir = PostgreSQL::Test::Utils::tempdir;
-	@members = map { member($scope, "$scope$_", { %$settings, 'snowflake.on_copy' => 'refuse' }) } 1, 2;
+	@members = map { member($scope, "$scope$_", $settings) } 1, 2;
 	start($members[0]);
 	wait_until('the first member', sub { patronictl('list') =~ /Leader +\| running/ });
 	query($members[0], 'CREATE EXTENSION snowflake; CREATE TABLE t (id bigint PRIMARY KEY DEFAULT snowflake_nextval())');
@@ -127,6 +127,17 @@ for my $pair ([ fixed => \%fixed ], [ leased => \%leased ])
 	await_replica($replica);
 	like(patronictl('reinit', $scope, $replica->{name}, '--force', '--wait'), qr/Reinitialize is completed/, "$scope: a reinit");
 	switch_over($scope, 'over to that member');
+
+	if ($scope ne 'leased')
+	{
+		my $clone = member("$scope-clone", "${scope}3", $settings);
+		system_or_bail(qw(pg_basebackup --no-sync -c fast -h 127.0.0.1 -U postgres -p), (writing())[0]{port}, '-D', $clone->{data});
+		push @members, $clone;
+		start($clone);
+		wait_until('the clone', sub { query($clone, 'SELECT pg_is_in_recovery()') eq 'f' });
+		like(query($clone, 'SELECT ready, problem FROM snowflake_status'), qr/^f\|this server is a copy/, "$scope: a clone refuses");
+		is(query($clone, 'SELECT snowflake_shard(snowflake_nextval()) FROM snowflake_set_shard(8)'), 8, "$scope: until it has a shard of its own");
+	}
 
 	$writer->kill_kill;
 	my $seen = slurp_file("$dir/ids");

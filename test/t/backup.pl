@@ -4,7 +4,8 @@ use warnings;
 
 use IPC::Run ();
 use PostgreSQL::Test::Utils;
-use Snowflake::Copies qw(fill ids_carry_on);
+use Snowflake::Copies qw(fill ids_carry_on is_copy);
+use Snowflake::Docs   qw(examples);
 use Snowflake::Node;
 use Test::More;
 
@@ -27,6 +28,8 @@ ok(-f "$backup/snowflake.mark", 'the backup has the file');
 command_ok([ 'pg_verifybackup', $backup ], 'a backup taken under load verifies');
 
 my $restored = $node->copy('restored', backup => 'loaded', clock => -3600);
+is_copy($restored, 'a restored backup is a copy');
+$restored->sql('SELECT snowflake_accept_copy()');
 ids_carry_on($restored, 'a restored backup');
 $restored->stop;
 
@@ -44,6 +47,8 @@ my $recovered = $node->copy('recovered', backup => 'loaded', clock => -3600,
 	conf => { recovery_target_name => 'here', recovery_target_action => 'promote', archive_mode => 'off' });
 $recovered->await('SELECT NOT pg_is_in_recovery()');
 is($recovered->sql('SELECT count(*) FROM t'), $rows, 'recovery stopped at its target');
+is_copy($recovered, 'so is a recovery on a new timeline');
+$recovered->sql((examples('operations', 'Recovering on another machine'))[0]);
 ids_carry_on($recovered, 'point-in-time recovery');
 
 done_testing();

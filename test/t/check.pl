@@ -73,11 +73,10 @@ finds(sprintf($part, '2 days'), 'error\|public.p\|no partition takes new ids', '
 finds(sprintf($part, '30 days'), '', 'but not one that was finished long ago');
 
 finds('GRANT ALL ON ALL FUNCTIONS IN SCHEMA public TO app; GRANT USAGE, SELECT ON ALL SEQUENCES IN SCHEMA public TO PUBLIC',
-	join('\n', map { "warning\\|public.snowflake_$_ on it" } 'accept_copy\(\)\|app has EXECUTE', 'mark\|PUBLIC has USAGE', 'reset_mark\(\)\|app has EXECUTE'),
-	'rights that came with GRANT ON ALL');
+	'warning\|public.snowflake_mark\|PUBLIC has USAGE on it', 'a right on the mark that came with GRANT ON ALL');
 is($node->sql("BEGIN; GRANT ALL ON ALL FUNCTIONS IN SCHEMA public TO app; GRANT ALL ON ALL SEQUENCES IN SCHEMA public TO app;
 		SELECT hint FROM snowflake_check() \\gexec\n$check; ROLLBACK"),
-	'', 'their hints remove them');
+	'', 'the hint removes it');
 
 my $locker = $node->session;
 $locker->query_safe('BEGIN; LOCK TABLE private.posts, events, small');

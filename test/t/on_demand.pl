@@ -13,8 +13,7 @@ $node->init;
 $node->configure(restart_after_crash => 'on');
 $node->start;
 my ($install) = slurp_file('README.md') =~ /^```sql\n(.*?)^```/ms;
-$node->sql($install);
-$node->await(q{SELECT current_setting('snowflake.shard_id', true) = '7'});
+$node->sql($_) for $install =~ /^(.*;)/mg;
 is($node->sql('SELECT snowflake_shard(snowflake_nextval()), (SELECT count(*) FROM snowflake_check())'),
 	'7|0', "the README's statements are all that a running server needs");
 
@@ -54,11 +53,18 @@ sub outcome
 }
 my $superuser = $node->sql('SELECT current_user');
 is(outcome('plain', ''), '71|0', "the configuration's shard");
-for my $setting (qw(datacenter_id=9 DataCenter_Id=-1 shard_id=9 max_drift=-1 on_copy=allow logical_shards=1))
+my %outcomes = ((map { $_ => '55000' } qw(datacenter_id=9 DataCenter_Id=-1 shard_id=9 shard_source=ip)),
+	map { $_ => '71|0' } qw(max_drift=-1 Max_Drift=junk on_copy=allow logical_shards=1 lease_shards=1));
+for my $setting (sort keys %outcomes)
 {
-	is(outcome('plain', "-c snowflake.$setting"), '55000', "a connection option $setting is refused");
+	is(outcome('plain', "-c snowflake.$setting"), $outcomes{$setting}, "a connection option $setting gives $outcomes{$setting}");
 	is(outcome('plain', '', "SET snowflake.$setting;"), '71|0', "a SET $setting is ignored");
 }
+$node->sql("ALTER DATABASE postgres SET snowflake.max_drift = '10s'; ALTER DATABASE postgres SET snowflake.max_wait = '1min'");
+is(outcome('plain', ''), '71|0', "a database's clock policy stops nothing, and the file's value holds");
+is($node->sql("LOAD 'snowflake'; ALTER SYSTEM SET snowflake.max_drift = 20") . outcome('plain', ''), '71|20ms', "or ALTER SYSTEM's");
+is($node->sql("LOAD 'snowflake'; SHOW snowflake.max_wait"), '5s', 'or else the default');
+$node->sql("LOAD 'snowflake'; ALTER SYSTEM RESET snowflake.max_drift; ALTER DATABASE postgres RESET ALL");
 is(outcome('plain', '-c snowflake.enable_time_rewrite=off'), '71|0', "a user's own setting is no obstacle");
 is(outcome($superuser, '-c snowflake.shard_id=9'), '73|0', 'a superuser may choose the shard');
 $node->sql('ALTER ROLE plain SET snowflake.shard_id = 10');

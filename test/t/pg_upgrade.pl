@@ -37,7 +37,7 @@ command_ok(
 chdir $ENV{TESTDIR} or die "chdir: $!";
 
 ok(!-e $new->mark_file, 'the file stayed behind');
-$new->configure(shared_preload_libraries => 'snowflake', 'snowflake.shard_id' => 7, 'snowflake.on_copy' => 'refuse');
+$new->configure(shared_preload_libraries => 'snowflake', 'snowflake.shard_id' => 7);
 $new->set_clock(-3600);
 $new->start;
 ids_carry_on($new, 'upgraded');

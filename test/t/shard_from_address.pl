@@ -50,12 +50,18 @@ host('lo 10.0.0.100/32', 'old0 10.0.1.50/24 down', 'docker0 172.17.0.1/16', 'eth
 is(shard(), 23, "not a load balancer's address, a down interface or a container bridge");
 
 host('docker0 172.17.0.1/16');
-like(shard(), qr/^1\n.*container bridge docker0/, 'a bridge alone is doubted');
-ok($node->log_contains(qr/WARNING: .*container bridge/), 'in the log too');
+my $names_the_setting = qr/(?=.*HINT: +Set snowflake.ip_network)/s;
+$node->refuses(qr/55000: .*172\.17\.0\.1 on docker0, a container bridge$names_the_setting/s, 'a bridge alone');
+$node->configure('snowflake.ip_network' => '172.17.0.0/16');
+host('docker0 172.17.0.1/16');
+is(shard(), 1, 'unless ip_network names it');
+host('eth0 172.17.0.5/24', 'eth1 172.17.1.6/24');
+$node->refuses(qr/55000: .*several addresses/s, 'several candidates within ip_network');
+$node->configure('snowflake.ip_network' => '');
 
 my @several = ('eth0 10.0.0.23/24', 'eth1 192.168.0.44/24', 'pub0 198.51.100.9/24');
 host(@several);
-like(shard(), qr/^23\n.*another address on eth1/, 'so are several candidates');
+$node->refuses(qr/55000: .*several addresses.* on eth0 and .* on eth1$names_the_setting/s, 'several candidates');
 
 my %networks = ('192.168.0.0/16' => 44, '198.51.100.77/24' => 9);
 for my $network (sort keys %networks)

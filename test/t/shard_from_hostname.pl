@@ -21,7 +21,7 @@ sub shard
 	return $node->sql("SELECT snowflake_shard(snowflake_nextval('$layout'), '$layout')");
 }
 
-my %named = ('db-3' => 3, 'pg12-007.dc2.example.org' => 7, db0 => 0);
+my %named = ('db-3' => 3, 'pg12-007.dc2.example.org' => 7, db0 => 0, db03 => 3);
 for my $name (sort keys %named)
 {
 	restart_with(SHIM_HOSTNAME => $name);
@@ -32,6 +32,8 @@ for my $name (sort keys %named)
 my %refused = (
 	'db.dc2'           => qr/55000: .*has no trailing number/s,
 	'10.0.0.5'         => qr/55000: .*looks like an address/s,
+	'3f4a9c1b2e07'     => qr/55000: .*looks generated/s,
+	'pg-7d9f8b6c5d-x2kq7' => qr/55000: .*looks generated/s,
 	'db-99999999999'   => qr/55000: .*too large/s,
 	'db-1024'          => qr/22003: shard 1024 is out of range/);
 for my $name (sort keys %refused)

@@ -29,7 +29,7 @@ $blank->sql("CREATE DATABASE $_ TEMPLATE template0") for @databases;
 $blank->stop;
 $blank->backup_fs_cold('blank');
 
-my ($servers, $writers_failed, $coordinator, $domain, %shard_conf, %dealt);
+my ($servers, $writers_failed, $mistaken, $coordinator, $domain, %shard_conf, %dealt, @clones);
 my $highest_offset = 0;
 
 sub step_clock
@@ -58,6 +58,8 @@ sub new_server
 		SLOW_SYNC_CONTROL => $dir, SLOW_SYNC_PATH => 'snowflake.mark' };
 	append_to_file($node->{env}{CLOCK_FILE}, "\0" x 16);
 	step_clock($node, $offset - rand 3000);
+	$node->set_standby_mode if $args{standby};
+	$node->configure(primary_conninfo => '') if $args{standby};
 	$node->start;
 	return $node;
 }
@@ -72,7 +74,7 @@ sub start_writers
 		push @{ $node->{commands} }, [
 			"$dir/writer", $node->connstr($database), $node->{env}{CLOCK_FILE},
 			"$dir/ids.$node->{number}." . @{ $node->{commands} // [] }, int rand 1e9,
-			$node->{number}, $domain // $node->{number}, $node->{drift}, @held
+			$node->{number}, $domain // $node->{domain} // $node->{number}, $node->{drift}, @held
 		];
 	}
 	$node->{writers} = [ map { spawn($_, "$ENV{TESTLOGDIR}/torture_writers.log") } @{ $node->{commands} } ];
@@ -106,7 +108,6 @@ sub promote
 	retire($node);
 	$standby->start if $lagging;
 	$standby->promote;
-	$standby->sql('ALTER SYSTEM SET primary_conninfo = \'\'');
 	return start_writers($standby);
 }
 
@@ -121,6 +122,28 @@ sub restore
 	}
 	retire($node);
 	return start_writers($copy);
+}
+
+# A clone runs beside its source on the same clock, and the checker takes both for one
+# server's ids.  It is then crashed, and finally given a shard of its own unless it leases.
+sub clone
+{
+	my ($node, $as_standby) = @_;
+	$node->await('SELECT ids_issued > 0 FROM snowflake_status');
+	my $clone = new_server($node, $node->{offset}, standby => $as_standby);
+	$clone->promote if $as_standby;
+	$clone->{domain} = $node->{number};
+	push @clones, $clone->{number};
+	my $offset = $highest_offset + 2500;
+	step_clock($_, $offset) for $node, $clone;
+	start_writers($clone);
+	sleep 0.5;
+	$clone->crash;
+	sleep 0.2;
+	$clone->sql('SELECT snowflake_set_shard(' . (8 + $node->{clones}++) . ')') unless $coordinator;
+	sleep 0.5;
+	retire($clone);
+	return;
 }
 
 # However long a restart takes, the clock then runs through the last 300 ms again.
@@ -174,6 +197,8 @@ my %server_faults = (
 	'slow syncs'           => \&slow_syncs,
 	'promotion, caught up' => sub { promote(shift, 0) },
 	'promotion, lagging'   => sub { promote(shift, 1) },
+	'clone'                => sub { clone(shift, 0) },
+	'clone, as by Patroni' => sub { clone(shift, 1) },
 	'dump and restore'     => \&restore);
 my %lease_faults = (
 	'coordinator killed' => sub { $coordinator->stop; $coordinator->start; () },
@@ -217,6 +242,7 @@ for my $source (@sources)
 		my $offset = $highest_offset + 2500;
 		step_clock($_, $offset) for @nodes;
 		sleep 0.1 + rand 0.3;
+		$mistaken += $nodes[$i]->status('problem') =~ /is a copy/;
 	}
 	retire($_) for @nodes;
 	$coordinator->stop if $coordinator;
@@ -227,8 +253,11 @@ my ($report) = run_command([ "$dir/checker", glob "$dir/ids.*" ]);
 my %count = split ' ', $report;
 $faults = int($faults / 3) * @sources;
 cmp_ok($count{ids}, '>', 10_000 * $faults, "$faults faults, $count{ids} ids");
+my ($of_clones) = (run_command([ "$dir/checker", map { glob "$dir/ids.$_.*" } @clones ]))[0] =~ /^ids (\d+)/;
+cmp_ok($of_clones, '>', 0, @clones . " clones drew $of_clones of them");
 is($writers_failed,   0, 'no error but a refusal');
-is($count{repeated},  0, 'promise 1: no id twice on a server, or in a leased fleet');
+is($mistaken,         0, 'no server but a clone is taken for a copy');
+is($count{repeated},  0, 'promise 1: no id twice on a server and its clones, or in a leased fleet');
 is($count{unordered}, 0, 'promise 2: later calls get larger ids');
 is($count{reissued},  0, 'promise 3: a copy stays above the ids that it holds');
 is($count{dishonest}, 0, 'promise 4: times are honest');

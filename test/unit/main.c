@@ -25,6 +25,10 @@ static const struct
 			 {"shard_list", test_shard_list},
 			 {"claim_record", test_claim_record},
 			 {"address", test_address},
+			 {"host_name", test_host_name},
+			 {"origin_verdicts", test_origin_verdicts},
+			 {"origin_lasts", test_origin_lasts},
+			 {"origin_file", test_origin_file},
 			 {"encodings", test_encodings}};
 
 int

@@ -28,6 +28,10 @@ extern void test_mark_image(void);
 extern void test_shard_list(void);
 extern void test_claim_record(void);
 extern void test_address(void);
+extern void test_host_name(void);
+extern void test_origin_verdicts(void);
+extern void test_origin_lasts(void);
+extern void test_origin_file(void);
 extern void test_encodings(void);
 
 #endif

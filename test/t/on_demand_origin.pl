@@ -1,0 +1,7 @@
+# origin.pl, on servers that do not preload the library.
+use strict;
+use warnings;
+
+use Snowflake::Node;
+
+Snowflake::Node->rerun_on_demand('origin');

@@ -1,0 +1,70 @@
+# snowflake_set_shard(), on a server that does not preload the library.  Copies are in "origin".
+use strict;
+use warnings;
+
+use PostgreSQL::Test::Utils;
+use Snowflake::Copies qw(generates is_copy);
+use Snowflake::Node;
+use Test::More;
+
+my $node = Snowflake::Node->new('main');
+$node->init(allows_streaming => 1);
+$node->start;
+$node->sql('CREATE EXTENSION snowflake; CREATE ROLE admin');
+my $auto = $node->data_dir . '/postgresql.auto.conf';
+
+sub fails
+{
+	my ($sql, $pattern, $name) = @_;
+	local $Test::Builder::Level = $Test::Builder::Level + 1;
+	my $before = slurp_file($auto);
+	return like($node->error_of($sql) . (slurp_file($auto) eq $before ? 'unchanged' : ''), qr/$pattern.*unchanged\z/s, $name);
+}
+
+$node->refuses(qr/55000: snowflake.shard_id is not set(?=.*SELECT snowflake_set_shard\(N\);)/s, 'the hint names the function');
+fails('SELECT snowflake_set_shard(NULL)', qr/22004.*HINT/s, 'a null');
+fails('SELECT snowflake_set_shard(-1)', qr/22003: shard -1.*HINT/s, 'a negative number');
+fails('SET ROLE admin; SELECT snowflake_set_shard(7)', qr/42501.*HINT/s, 'an ordinary role');
+
+# Before 17 the server has no allow_alter_system.
+if ($node->pg_version >= 17)
+{
+	$node->configure(allow_alter_system => 'off');
+	fails('SELECT snowflake_set_shard(7)', qr/0A000: ALTER SYSTEM is not allowed/, 'allow_alter_system is respected');
+	$node->configure(allow_alter_system => 'on');
+}
+
+$node->sql('SELECT snowflake_set_shard(1024)');
+$node->refuses(qr/22003: shard 1024 is out of range/, 'a shard for a wider layout');
+
+my @open = map { $node->session } 1, 2;
+$open[0]->query_safe("LOAD 'snowflake'");
+$node->sql("LOAD 'snowflake'; GRANT ALTER SYSTEM ON PARAMETER snowflake.shard_id TO admin");
+is($node->sql('SET ROLE admin; BEGIN; SELECT FROM snowflake_set_shard(7); SELECT shard_id, ready FROM snowflake_status; ROLLBACK; SHOW snowflake.shard_id'),
+	"7|t\n7", 'is replaced while it does not work: at once, inside a transaction, and whatever becomes of that');
+like(slurp_file($auto), qr/^snowflake.shard_id = '7'$/m, 'it is stored as by ALTER SYSTEM');
+my $copy = $node->copy('copy');
+is_copy($copy, 'a backup from before the first id is a copy');
+$copy->stop;
+is($_->query_safe('SELECT snowflake_shard(snowflake_nextval())'), 7, 'a session that was open has the shard') for @open;
+$_->quit for @open;
+$node->restart('immediate');
+generates($node, 'it outlasts a crash');
+
+is($node->error_of('SELECT snowflake_set_shard(7)'), '', 'the same shard may be set again');
+fails('SELECT snowflake_set_shard(8)', qr/55000: this server already has snowflake shard 7.*HINT/s, 'a shard that works is not replaced');
+fails('SET snowflake.shard_id = -1; SELECT snowflake_set_shard(8)', qr/55000: .*overrides.*"session"/s, 'nor by a session that hides it');
+my ($statement) = $node->error_of('SELECT snowflake_set_shard(2000)') =~ /HINT: .*"(.*)"/;
+$node->psql('postgres', "SELECT snowflake_set_shard(2000); $statement", on_error_stop => 0);
+$node->restart;
+is($node->sql("SELECT snowflake_shard(snowflake_nextval('instagram'), 'instagram')"), 2000, "the hint's statement replaces it");
+fails('SELECT snowflake_set_shard(8)', qr/55000: this server already has snowflake shard 2000/, 'a wide shard works once it has been used');
+
+$node->sql('ALTER DATABASE postgres SET snowflake.shard_id = 9');
+fails('SELECT snowflake_set_shard(8)', qr/55000: .*overrides.*"database"/s, 'a value that would hide the new one');
+$node->sql('ALTER DATABASE postgres RESET ALL');
+$node->configure(shared_preload_libraries => 'snowflake', 'snowflake.shard_source' => 'hostname');
+$node->restart;
+fails('SELECT snowflake_set_shard(8)', qr/55000: cannot set the shard while snowflake.shard_source is "hostname"/, 'another source');
+
+done_testing();
