@@ -47,7 +47,6 @@ static const struct config_enum_entry copy_policies[] =
 static struct config_generic *find_setting(const char *name);
 static List *settings_given(void);
 static bool can_do_without(const struct config_generic *lost);
-static bool restore_from_files(const char *name);
 static void define_clock_settings(void);
 static void define_shard_settings(void);
 static bool check_shard_list(char **text, void **extra, GucSource source);
@@ -84,6 +83,27 @@ settings_init(void)
 				MemoryContextStrdup(TopMemoryContext, given->name);
 	}
 	MarkGUCPrefixReserved("snowflake");
+}
+
+/* Gives a setting the value that the configuration files have for it, if any. */
+bool
+settings_reread(const char *name)
+{
+	ConfigVariable *head = NULL;
+	ConfigVariable *tail = NULL;
+	const char *value = NULL;
+
+	if (!ParseConfigFile(ConfigFileName, true, NULL, 0, 0, LOG, &head,
+						 &tail) ||
+		!ParseConfigFile(PG_AUTOCONF_FILENAME, false, NULL, 0, 0, LOG, &head,
+						 &tail))
+		return false;
+	for (ConfigVariable *item = head; item != NULL; item = item->next)
+		if (item->name != NULL && pg_strcasecmp(item->name, name) == 0)
+			value = item->value;
+	return value == NULL ||
+		   set_config_option(name, value, PGC_SIGHUP, PGC_S_FILE,
+							 GUC_ACTION_SET, true, LOG, false) > 0;
 }
 
 /* Where the present value of a setting came from. */
@@ -214,28 +234,7 @@ can_do_without(const struct config_generic *lost)
 			   pg_strcasecmp(name, "ip_network") != 0;
 	return lost->reset_source <= PGC_S_ARGV ||
 		   (pg_strcasecmp(name, "shard_id") != 0 &&
-			restore_from_files(lost->name));
-}
-
-/* Gives a setting the value that the configuration files have for it, if any. */
-static bool
-restore_from_files(const char *name)
-{
-	ConfigVariable *head = NULL;
-	ConfigVariable *tail = NULL;
-	const char *value = NULL;
-
-	if (!ParseConfigFile(ConfigFileName, true, NULL, 0, 0, LOG, &head,
-						 &tail) ||
-		!ParseConfigFile(PG_AUTOCONF_FILENAME, false, NULL, 0, 0, LOG, &head,
-						 &tail))
-		return false;
-	for (ConfigVariable *item = head; item != NULL; item = item->next)
-		if (item->name != NULL && pg_strcasecmp(item->name, name) == 0)
-			value = item->value;
-	return value == NULL ||
-		   set_config_option(name, value, PGC_SIGHUP, PGC_S_FILE,
-							 GUC_ACTION_SET, true, LOG, false) > 0;
+			settings_reread(lost->name));
 }
 
 static void

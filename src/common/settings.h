@@ -71,6 +71,7 @@ settings_whole_shard(int32 shard_id)
 }
 
 extern void settings_init(void);
+extern bool settings_reread(const char *name);
 extern GucSource settings_source_of(const char *name);
 extern bool settings_chose_to_refuse(void);
 extern void settings_require(void);

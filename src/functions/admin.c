@@ -128,6 +128,10 @@ snowflake_set_shard(PG_FUNCTION_ARGS)
 				errmsg("shard %d is negative", shard_id), errhint(SHARD_HINT));
 	settings_require();
 	shmem_require();
+
+	/* Another session may have set a shard since this statement began. */
+	if (ConfigReloadPending)
+		settings_reread(SHARD_SETTING);
 	check_replaceable(shard_id);
 	if (origin_ownership(shard) == SHARD_COPIED && !origin->is_damaged)
 		origin_check(shard, true);

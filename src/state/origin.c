@@ -111,7 +111,7 @@ origin_record(int32 shard, bool is_own_shard)
 {
 	bool is_suspect;
 
-	if (shard_set_has(&origin->used, shard))
+	if (shard_set_has(&origin->cleared, shard))
 		return;
 	is_suspect = origin_ownership(shard) >= SHARD_DOUBTED &&
 				 settings.on_copy != ON_COPY_ALLOW;
@@ -132,6 +132,8 @@ origin_record(int32 shard, bool is_own_shard)
 		add_own(shard);
 	save_changes();
 	shard_set_add(&origin->used, shard);
+	if (!shard_set_has(&origin->record.copied, shard))
+		shard_set_add(&origin->cleared, shard);
 	LWLockRelease(shmem_lock(LOCK_ORIGIN));
 }
 

@@ -13,7 +13,8 @@
 /* The origin's lock guards this, but a bit or a flag may be read without it. */
 typedef struct Origin
 {
-	ShardSet used; /* in this run of the server */
+	ShardSet cleared; /* the used shards that are not copied */
+	ShardSet used;	  /* in this run of the server */
 	OriginRecord record;
 	bool is_judged;	 /* the record has been read and judged in this run */
 	bool is_final;	 /* and that was after the end of recovery */
@@ -45,9 +46,9 @@ extern bool origin_is_saved(void);
 static inline bool
 origin_allows(int32 shard)
 {
-	return shard_set_has(&origin->used, shard) &&
-		   (!shard_set_has(&origin->record.copied, shard) ||
-			settings.on_copy != ON_COPY_REFUSE);
+	return shard_set_has(&origin->cleared, shard) ||
+		   (settings.on_copy != ON_COPY_REFUSE &&
+			shard_set_has(&origin->used, shard));
 }
 
 #endif

@@ -5,6 +5,7 @@ use warnings;
 use PostgreSQL::Test::Utils;
 use Snowflake::Copies qw(generates is_copy);
 use Snowflake::Node;
+use Snowflake::Util qw(spawn);
 use Test::More;
 
 my $node = Snowflake::Node->new('main');
@@ -40,9 +41,15 @@ $node->refuses(qr/22003: shard 1024 is out of range/, 'a shard for a wider layou
 my @open = map { $node->session } 1, 2;
 $open[0]->query_safe("LOAD 'snowflake'");
 $node->sql("LOAD 'snowflake'; GRANT ALTER SYSTEM ON PARAMETER snowflake.shard_id TO admin");
+$open[0]->query_safe('SELECT pg_advisory_lock(1)');
+my $rival = spawn([ 'psql', '-X', '-c', 'SELECT snowflake_set_shard(8) FROM pg_advisory_lock(1)', $node->connstr('postgres') ], $node->basedir . '/rival');
+$node->await('SELECT count(*) = 1 FROM pg_locks WHERE NOT granted');
 is($node->sql('SET ROLE admin; BEGIN; SELECT FROM snowflake_set_shard(7); SELECT shard_id, ready FROM snowflake_status; ROLLBACK; SHOW snowflake.shard_id'),
 	"7|t\n7", 'is replaced while it does not work: at once, inside a transaction, and whatever becomes of that');
 like(slurp_file($auto), qr/^snowflake.shard_id = '7'$/m, 'it is stored as by ALTER SYSTEM');
+$open[0]->query_safe('SELECT pg_advisory_unlock(1)');
+$rival->finish;
+like(slurp_file($node->basedir . '/rival'), qr/already has snowflake shard 7/, 'a statement that began earlier does not replace it');
 my $copy = $node->copy('copy');
 is_copy($copy, 'a backup from before the first id is a copy');
 $copy->stop;
