@@ -59,7 +59,7 @@ sub format1
 	my @names = qw(format place source standing_by own copied);
 	my %fields;
 	@fields{@names} = unpack $template, stored('1.1', 'snowflake.origin');
-	return pack $template, @{ { %fields, %changes } }{@names};
+	return pack $template, map { $changes{$_} // $fields{$_} } @names;
 }
 my $here = sprintf 'host "%s", directory "%s", port %d', (run_command(['hostname']))[0], $node->data_dir, $node->port;
 my %was_copy = (place => $here, own => '', copied => "\x80");
