@@ -29,7 +29,7 @@
  * on this number.  Raise it when a shared struct, or the meaning of a field in
  * one, changes.  We compare the total size too, in case that was forgotten.
  */
-#define MEMORY_LAYOUT 3
+#define MEMORY_LAYOUT 2
 
 /* The part that is always in the server's own shared memory. */
 typedef struct Anchor
