@@ -58,7 +58,6 @@ CREATE TABLE hashed (id bigint) PARTITION BY HASH (id);
 SELECT snowflake_create_partitions('t', '1 day', '2025-05-10', '2025-05-11');
 INSERT INTO t VALUES (snowflake_min_id('2025-06-02 12:00', 'standard'));
 SELECT pg_temp.try('snowflake_create_partitions(' || arguments || ')') FROM unnest(ARRAY[
-	$$'t', '1 month', '2025-04-01', '2025-06-01'$$,
 	$$'t', '1 day', '2025-06-01', '2025-06-04'$$,
 	$$'t', '1 hour', '2026-01-01', timestamptz '2026-01-01' + '10001 hours'$$,
 	$$'t', '1 hour', '2026-01-01', '200000-01-01'$$,
@@ -74,6 +73,17 @@ SELECT pg_temp.try('snowflake_create_partitions(' || arguments || ')') FROM unne
 	$$'narrow', '1 day', '2026-01-01', '2026-01-02'$$,
 	$$'hashed', '1 day', '2026-01-01', '2026-01-02'$$]) arguments;
 SELECT relid FROM pg_partition_tree('t') ORDER BY relid::text;
+
+-- After a change of time zone or step, the parts of a period that are not covered get partitions.
+CREATE TABLE moved (id bigint) PARTITION BY RANGE (id);
+SELECT snowflake_create_partitions('moved', '1 day', '2025-05-10', '2025-05-12');
+SET TimeZone = 'America/New_York';
+SELECT snowflake_create_partitions('moved', '1 day', '2025-05-11', '2025-05-13');
+SET TimeZone = 'UTC';
+SELECT snowflake_create_partitions('moved', '1 month', '2025-05-11', '2025-06-02');
+SELECT snowflake_create_partitions('moved', '1 hour', '2025-06-30 22:00', '2025-07-01 01:00');
+SELECT partition, snowflake_timestamp(low, 'standard') AS since, low = lag(high) OVER (ORDER BY low) AS adjoins
+FROM snowflake_internal_partition_bounds('moved') ORDER BY low;
 
 -- The layout is the key's, however its default is written.
 CREATE FUNCTION app_layout() RETURNS snowflake_layout IMMUTABLE RETURN 'epoch=2020-01-01'::snowflake_layout;
@@ -99,14 +109,20 @@ SELECT snowflake_drop_partitions('aged', '2025-03-05', dry_run => true);
 CREATE TABLE needs (id bigint REFERENCES aged);
 INSERT INTO needs SELECT max(id) FROM aged;
 SELECT left(pg_temp.try('snowflake_drop_partitions(' || arguments || ')'), 5) FROM unnest(ARRAY[
-	$$'aged', 'infinity'$$, $$'aged', now(), 'standard'$$, $$'aged', NULL$$, $$'hashed', now()$$]) arguments;
+	$$'aged', now()$$, $$'aged', now(), 'standard'$$, $$'aged', NULL$$, $$'hashed', now()$$]) arguments;
 TRUNCATE needs;
 SELECT snowflake_drop_partitions('aged', '-infinity');
-SELECT snowflake_drop_partitions('aged', 'infinity');
+SELECT snowflake_drop_partitions('aged', now());
 SELECT relid FROM pg_partition_tree('aged') ORDER BY relid::text;
 CREATE TABLE young (id bigint) PARTITION BY RANGE (id);
 SELECT count(*) FROM snowflake_create_partitions('young', '1 hour', '2025-01-01', '2025-01-02 01:00');
 SELECT snowflake_drop_partitions('young', now());
+
+-- A time in the future, as from a wrong sign, drops nothing.
+SELECT pg_temp.try($$snowflake_drop_partitions('live', '2090-01-01')$$);
+SELECT left(pg_temp.try('snowflake_drop_partitions(' || arguments || ')'), 5) FROM unnest(ARRAY[
+	$$'live', now() + interval '90 days'$$, $$'live', now() + interval '1 hour', dry_run => true$$, $$'live', 'infinity'$$]) arguments;
+SELECT count(*) FROM live;
 
 -- New ids from a sequence go to an old partition, which must not be dropped for its age.
 SELECT count(*) FROM snowflake_create_partitions('young', '1 day', '2025-06-01', '2025-06-02');

@@ -1,4 +1,4 @@
-# Creating partitions beside other sessions.
+# Creating and dropping partitions beside other sessions.
 use strict;
 use warnings;
 
@@ -37,6 +37,13 @@ $node->await('SELECT count(*) = 1 FROM pg_locks WHERE NOT granted');
 $winner->query_safe('COMMIT');
 is($waiter->query('SELECT count(*) FROM t_2026_02_01'), 1, 'a row that was bound for the default partition finds the new one');
 $_->quit for $winner, $waiter;
+
+# Each statement on a partitioned table reads the bounds of all its partitions, with the table locked.
+$node->sql(q{CREATE TABLE commands (tag text);
+	CREATE FUNCTION note() RETURNS event_trigger LANGUAGE plpgsql AS 'BEGIN INSERT INTO commands VALUES (tg_tag); END';
+	CREATE EVENT TRIGGER note ON ddl_command_start EXECUTE FUNCTION note()});
+is($node->sql(q{SELECT count(*) FROM snowflake_drop_partitions('t', '2026-03-01'); TABLE commands}),
+	"6\nDROP TABLE", 'partitions that no foreign key refers to are dropped by one statement');
 
 # The result is what CREATE TABLE ... PARTITION OF gives.
 $node->sql(q{SET allow_in_place_tablespaces = on; CREATE TABLESPACE elsewhere LOCATION ''});

@@ -1,4 +1,4 @@
--- Creating partitions.  See run_steps.sql for the path.
+-- Creating partitions.  run_steps.sql explains "path".
 
 -- CREATE TABLE ... PARTITION OF would lock the parent against its readers, and
 -- hold up every insert while it waited for one.  Attaching does not.
@@ -45,13 +45,11 @@ DECLARE
 	epoch timestamptz;
 	expires_at timestamptz;
 	covered int8multirange;
-	old_ids_end bigint;
 	unit text;
 	since timestamptz;
 	until timestamptz;
 	suffix text;
-	low bigint;
-	high bigint;
+	gap int8range;
 	bounds text;
 BEGIN
 	IF num_nulls(parent, step, start, stop) > 0 THEN
@@ -67,33 +65,24 @@ BEGIN
 			HINT = 'Keep within those times, or pass the layout of the table''s ids.';
 	END IF;
 
-	-- Two schedulers take turns, and readers and writers carry on.
+	-- This lock makes two schedulers take turns, while readers and writers carry on.
 	EXECUTE format('LOCK TABLE ONLY %s IN SHARE UPDATE EXCLUSIVE MODE', parent);
-	SELECT range_agg(int8range(b.low, b.high)), max(b.high) FILTER (WHERE b.low IS NULL) INTO covered, old_ids_end
-	FROM @extschema@.snowflake_internal_partition_bounds(parent) b;
+	SELECT coalesce(range_agg(int8range(low, high)), '{}') INTO covered FROM @extschema@.snowflake_internal_partition_bounds(parent);
 
-	-- A table that was attached from MINVALUE may end in mid-period.
-	FOR unit, since, until, suffix, low, high IN
-		SELECT p.*, @extschema@.snowflake_min_id(p.since, layout),
-			CASE WHEN p.until < expires_at THEN @extschema@.snowflake_min_id(p.until, layout) END
+	-- Partitions of another step or time zone may cover parts of a period.  Each part that is left gets a partition.
+	FOR unit, since, until, suffix, gap IN
+		SELECT p.*, unnest(int8multirange(int8range(@extschema@.snowflake_min_id(p.since, layout),
+			CASE WHEN p.until < expires_at THEN @extschema@.snowflake_min_id(p.until, layout) END)) - covered)
 		FROM @extschema@.snowflake_internal_periods(step, start, stop) p
 	LOOP
-		CONTINUE WHEN covered @> int8range(low, high);
-
 		-- An insert that has already chosen the default partition would fail once we took its ids from there.
 		IF since < clock_timestamp() + '1 minute' AND (SELECT partdefid <> 0 FROM pg_partitioned_table WHERE partrelid = parent) THEN
 			EXECUTE format('LOCK TABLE ONLY %s IN ACCESS EXCLUSIVE MODE', parent);
 		END IF;
-		bounds := format('FOR VALUES FROM (%L) TO (%s)', greatest(low, old_ids_end),
-			coalesce(quote_literal(high), 'MAXVALUE'));
+		bounds := format('FOR VALUES FROM (%L) TO (%s)', lower(gap), coalesce(quote_literal(upper(gap)), 'MAXVALUE'));
 		BEGIN
 			RETURN NEXT @extschema@.snowflake_internal_add_partition(parent, suffix, bounds, path);
 		EXCEPTION
-			WHEN invalid_object_definition THEN
-				RAISE invalid_object_definition USING MESSAGE = SQLERRM,
-					DETAIL = format('The %s from %s to %s overlaps a partition with other bounds.',
-						unit, since, until),
-					HINT = 'Use the step, time zone and layout that made that partition, or start where it ends.';
 			WHEN check_violation THEN
 				RAISE check_violation USING
 					MESSAGE = format('default partition of %s already has rows for the %s from %s to %s',

@@ -1,4 +1,4 @@
--- Dropping partitions.  See run_steps.sql for the path.
+-- Dropping partitions.  run_steps.sql explains "path".
 
 CREATE OR REPLACE FUNCTION snowflake_internal_drop_partitions(parent regclass, before timestamptz,
 	layout snowflake_layout, dry_run boolean, path text) RETURNS SETOF text
@@ -8,11 +8,16 @@ AS $$
 DECLARE
 	left_out boolean := layout IS NULL;
 	first_timed bigint;
-	partition text;
-	kind "char";
+	partitions text[];
+	steps text[];
 BEGIN
 	IF num_nulls(parent, before, dry_run) > 0 THEN
 		RAISE null_value_not_allowed USING MESSAGE = 'table, before and dry_run must not be null',
+			HINT = 'To keep 90 days, pass now() - interval ''90 days''.';
+	ELSIF before > clock_timestamp() THEN
+		RAISE invalid_parameter_value USING
+			MESSAGE = format('cannot drop partitions before %s, which is in the future', before),
+			DETAIL = 'That would drop the newest rows, and the partitions for those to come.',
 			HINT = 'To keep 90 days, pass now() - interval ''90 days''.';
 	END IF;
 	SELECT k.layout, k.first_timed INTO layout, first_timed
@@ -32,18 +37,22 @@ BEGIN
 		EXECUTE format('LOCK TABLE ONLY %s IN SHARE UPDATE EXCLUSIVE MODE', parent);
 	END IF;
 
-	-- Detaching first has the server check that no foreign key needs the rows.
-	FOR partition, kind IN
-		SELECT b.partition::text, relkind FROM @extschema@.snowflake_internal_partition_bounds(parent) b JOIN pg_class ON oid = b.partition
-		WHERE low >= first_timed AND high <= @extschema@.snowflake_min_id(before, layout) ORDER BY low
-	LOOP
-		IF NOT dry_run THEN
-			PERFORM @extschema@.snowflake_internal_run(ARRAY[
-				format('ALTER TABLE %s DETACH PARTITION %s', parent, partition),
-				format('DROP %sTABLE %s', CASE kind WHEN 'f' THEN 'FOREIGN ' END, partition)], path);
-		END IF;
-		RETURN NEXT partition;
-	END LOOP;
+	-- A partition that a foreign key refers to must be detached first, and the server then checks that no row is
+	-- needed.  No other is detached, because each such statement reads the bounds of all partitions again.
+	WITH old AS MATERIALIZED (
+		SELECT partition, low, CASE relkind WHEN 'f' THEN 'FOREIGN TABLE' ELSE 'TABLE' END AS kind
+		FROM @extschema@.snowflake_internal_partition_bounds(parent) JOIN pg_class ON oid = partition
+		WHERE low >= first_timed AND high <= @extschema@.snowflake_min_id(before, layout))
+	SELECT ARRAY(SELECT partition::text FROM old ORDER BY low),
+		ARRAY(
+			SELECT format('ALTER TABLE %s DETACH PARTITION %s', parent, partition) FROM old
+			WHERE partition IN (SELECT confrelid FROM pg_constraint WHERE conparentid <> 0) ORDER BY low)
+		|| ARRAY(SELECT format('DROP %s %s', kind, string_agg(partition::text, ', ' ORDER BY low)) FROM old GROUP BY kind)
+	INTO partitions, steps;
+	IF NOT dry_run THEN
+		PERFORM @extschema@.snowflake_internal_run(steps, path);
+	END IF;
+	RETURN QUERY SELECT unnest(partitions);
 END
 $$;
 
