@@ -1,9 +1,9 @@
 -- Running the DDL that other functions have written.
 --
--- Those have a fixed search_path, so that no look-alike of a built-in function
--- is called, and write every name with its schema.  But the DDL fires users'
--- event triggers, which may rely on the caller's path.  So each public function
--- hands that path down to here.
+-- The functions that write DDL have a fixed search_path, so that they call no look-alike
+-- of a built-in function, and they write every name with its schema.  But the DDL fires
+-- users' event triggers, which may rely on the caller's search_path.  So each public
+-- function reads that setting, and hands it down to here as "path".
 --
 -- Our functions call each other with arguments of the exact types.  Otherwise a role that
 -- may create in the extension's schema could plant a function that fits better.

@@ -79,11 +79,12 @@ in_case($_, "CREATE SCHEMA $_; $cases{$_}[0]; INSERT INTO t SELECT FROM generate
   for @names;
 
 my $untouched = dump_of('before');
-my %listed = map { $_ => in_case($_, q{SELECT snowflake_convert('t', 'id', dry_run => true)}) } @names;
+my %listed = map { $_ => in_case($_, q{SELECT snowflake_convert('t', 'id', dry_run => true, force => true)}) } @names;
 is(dump_of('before'), $untouched, 'dry runs change nothing');
+is("@{[ grep { $listed{$_} =~ /^-- risk/m } @names ]}", 'always shared_identity shared_serial', 'only these need force');
 for my $name (@names)
 {
-	is(in_case($name, q{SELECT snowflake_convert('t', 'id'); SELECT snowflake_convert('t', 'id')}),
+	is(in_case($name, q{SELECT snowflake_convert('t', 'id', force => true); SELECT snowflake_convert('t', 'id')}),
 		$listed{$name}, "$name: one run does what the dry run listed, and a second nothing");
 }
 

@@ -30,15 +30,16 @@ sub essence
 {
 	my ($dump) = @_;
 	$dump =~ s/\b(smallint|integer)\b/bigint/g;
-	$dump =~ s/ DEFAULT (nextval\(.*?\)|public\.snowflake_nextval\(\))//g;
-	return [ sort grep { /\S/ && !/SEQUENCE|ALTER TABLE (\S+_seq |ONLY \S+ ALTER COLUMN \w+ SET;)/ } map { s/\A\s+|\s+\z//gr } split /\n\n/, $dump ];
+	$dump =~ s/ DEFAULT (nextval\(.*?\)|public\.snowflake_next_id\(\))//g;
+	return [ sort grep { /\S/ && !/SEQUENCE|ALTER TABLE (\S+_seq |shop.product_numbers |ONLY \S+ ALTER COLUMN \w+ SET;)/ } map { s/\A\s+|\s+\z//gr } split /\n\n/, $dump ];
 }
 
 my $before = dump_of();
 my $contents = 'TABLE shop.spending ORDER BY 1; TABLE "Odd reports".best; TABLE "Odd reports".totals ORDER BY 1';
 my $rows = $node->sql($contents);
-my $convert = q{SET ROLE manager; SELECT snowflake_convert_schema('shop', dry_run => %s)};
+my $convert = q{SET ROLE manager; SELECT snowflake_convert_schema('shop', dry_run => %s, force => true)};
 my $listed = $node->sql(sprintf $convert, 'true');
+like($listed, qr/\A-- risk: column shop\.orders\.id loses GENERATED ALWAYS.*\n[A-Z]/, 'the schema has one risk');
 is(dump_of(), $before, 'a dry run changes nothing');
 is($node->sql('BEGIN READ ONLY;' . sprintf $convert, 'true'), $listed, 'and needs to write nothing');
 

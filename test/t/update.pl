@@ -67,6 +67,13 @@ for my $release (@releases)
 	# Released functions have come to call helpers, which nobody knew to grant.
 	database('strict', "ALTER DEFAULT PRIVILEGES REVOKE EXECUTE ON FUNCTIONS FROM PUBLIC; $old;
 		GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA public TO owner; $update");
+	if ($release eq '1.0')
+	{
+		my ($grant) = $node->error_of(q{SET ROLE owner; BEGIN; CREATE TABLE t (id serial); SELECT snowflake_convert('t', 'id')}, 'strict')
+		  =~ /0A000: .*may not run the new default\. Run (GRANT .*?;)/s;
+		ok($grant, "$release: a conversion names the grant that its default needs");
+		$node->sql($grant, 'strict');
+	}
 	is($node->error_of(q{SET ROLE owner; SET client_min_messages = error;
 			CREATE TABLE t (id bigserial PRIMARY KEY) PARTITION BY RANGE (id);
 			SELECT snowflake_create_partitions('t', '1 day', now(), now() + '1 day'); SELECT snowflake_convert('t', 'id');
@@ -74,6 +81,28 @@ for my $release (@releases)
 		'', "$release: a role keeps what it could do, where new functions are closed by default");
 
 	update_while_busy($release);
+	update_under_callers($release);
+}
+
+# The functions that convert have gained arguments since users stored calls of them, and granted them.
+sub update_under_callers
+{
+	my ($release) = @_;
+	my $whole = $release eq '1.0' ? q{snowflake_convert('s.t', 'id')} : q{snowflake_convert_schema('s')};
+	my $name = $whole =~ s/\(.*//r;
+	my $rights = "REVOKE ALL ON FUNCTION $name FROM PUBLIC; GRANT EXECUTE ON FUNCTION $name TO granted WITH GRANT OPTION";
+	my $expected = catalog(database('rights', "CREATE EXTENSION snowflake; $rights"));
+	database('callers', qq{CREATE EXTENSION snowflake VERSION '$release'; $rights;
+		CREATE SCHEMA s; CREATE TABLE s.t (id bigserial PRIMARY KEY);
+		CREATE VIEW plan AS SELECT * FROM snowflake_convert('s.t', 'id', dry_run => true);
+		CREATE FUNCTION migrate() RETURNS bigint BEGIN ATOMIC SELECT count(*) FROM $whole; END; $update});
+	for my $database (restored('callers'), 'callers')
+	{
+		is_deeply(catalog($database), $expected, "$release: $database has the grants on $name");
+		is($node->sql('SELECT count(*) FROM plan; SELECT migrate(); SELECT count(*) FROM plan', $database),
+			"2\n2\n0", "$release: and its stored calls work");
+	}
+	return;
 }
 
 # The owner updates a database that is in use, and whose extension was moved.

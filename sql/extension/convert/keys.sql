@@ -1,31 +1,66 @@
 -- The columns that a conversion is asked for.
 
-CREATE OR REPLACE FUNCTION snowflake_internal_serial_keys(schema regnamespace, layout snowflake_layout,
+-- Whether a column draws from a sequence and does nothing more.  A dump may have lost
+-- a serial's ownership of its sequence, so the default decides.
+CREATE OR REPLACE FUNCTION snowflake_internal_is_serial(col pg_attribute) RETURNS boolean
+	LANGUAGE sql STABLE STRICT PARALLEL UNSAFE
+	SET search_path = pg_catalog, pg_temp
+AS $$
+	SELECT col.attidentity <> '' OR EXISTS (
+		SELECT FROM pg_attrdef d JOIN pg_depend ON (classid, objid) = (d.tableoid, d.oid)
+		WHERE (adrelid, adnum) = (col.attrelid, col.attnum) AND (refclassid, refobjsubid) = ('pg_class'::regclass, 0)
+			AND pg_get_expr(adbin, adrelid) = format('nextval(%L::regclass)', refobjid::regclass))
+$$;
+
+-- The keys that snowflake_convert_schema() takes.  A notice names the other columns that use a sequence.
+CREATE OR REPLACE FUNCTION snowflake_internal_serial_keys(schema regnamespace, layout snowflake_layout, exclude regclass[],
 	OUT tbls regclass[], OUT cols name[])
 	LANGUAGE plpgsql STABLE CALLED ON NULL INPUT PARALLEL UNSAFE
 	SET search_path = pg_catalog, pg_temp
+	SET jit = off
 AS $$
+DECLARE
+	stray regclass;
+	passed_over text[];
 BEGIN
-	IF num_nulls(schema, layout) > 0 THEN
-		RAISE null_value_not_allowed USING MESSAGE = 'schema and layout must not be null',
-			HINT = 'Name the schema, as in snowflake_convert_schema(''public'').';
+	IF num_nulls(schema, layout, exclude) > 0 OR EXISTS (SELECT FROM unnest(exclude) tbl WHERE tbl IS NULL) THEN
+		RAISE null_value_not_allowed USING MESSAGE = 'schema, layout and the tables to exclude must not be null',
+			HINT = 'Name them, as in snowflake_convert_schema(''public'', exclude => ''{countries}'').';
 	END IF;
 
-	-- A dump may have lost a serial's ownership of its sequence, so go by the default.
-	SELECT array_agg(c.oid::regclass ORDER BY relname), array_agg(attname ORDER BY relname) INTO tbls, cols
-	FROM pg_class c
-		JOIN pg_index ON indrelid = c.oid AND indisprimary AND indnkeyatts = 1
-		JOIN pg_attribute ON (attrelid, attnum) = (c.oid, indkey[0])
-		LEFT JOIN pg_attrdef d ON (adrelid, adnum) = (attrelid, attnum)
-	WHERE relnamespace = schema AND attinhcount = 0 AND attlen IN (2, 4, 8)
-		AND NOT EXISTS (SELECT FROM pg_depend WHERE (classid, objid) = (c.tableoid, c.oid) AND deptype = 'e')
-		AND (attidentity <> '' OR pg_get_expr(adbin, adrelid) IN (
-			SELECT format('nextval(%L::regclass)', refobjid::regclass) FROM pg_depend
-			WHERE (classid, objid, refclassid) = (d.tableoid, d.oid, c.tableoid)));
+	-- The search path may have found a namesake, and then the table that was meant would be converted.
+	SELECT tbl INTO stray FROM unnest(exclude) tbl
+	WHERE NOT EXISTS (SELECT FROM pg_class WHERE oid = tbl AND relnamespace = schema AND relkind IN ('r', 'p') AND NOT relispartition);
+	IF FOUND THEN
+		RAISE invalid_parameter_value USING
+			MESSAGE = format('cannot exclude %s, which is not a top-level table of schema %s', stray, schema),
+			HINT = 'Write each table''s name with its schema. A partition always follows its parent.';
+	END IF;
+
+	SELECT array_agg(tbl ORDER BY relname) FILTER (WHERE reason IS NULL), array_agg(attname ORDER BY relname) FILTER (WHERE reason IS NULL),
+		array_agg(format('%s.%I %s', tbl, attname, reason) ORDER BY relname, attname) FILTER (WHERE reason IS NOT NULL)
+	INTO tbls, cols, passed_over
+	FROM (
+		SELECT c.oid::regclass AS tbl, relname, attname, CASE
+			WHEN EXISTS (SELECT FROM pg_depend WHERE (classid, objid) = (c.tableoid, c.oid) AND deptype = 'e')
+				THEN 'belongs to an extension'
+			WHEN (attnum = ANY (conkey)) IS NOT TRUE THEN 'is not a primary key'
+			WHEN cardinality(conkey) > 1 THEN 'is part of a composite key'
+			WHEN attlen NOT IN (2, 4, 8) THEN 'has type ' || format_type(atttypid, atttypmod)
+			WHEN NOT @extschema@.snowflake_internal_is_serial(a) THEN 'has a default that is more than a call of nextval()' END AS reason
+		FROM pg_class c JOIN pg_attribute a ON attrelid = c.oid LEFT JOIN pg_constraint ON conrelid = c.oid AND contype = 'p'
+		WHERE relnamespace = schema AND relkind IN ('r', 'p') AND c.oid <> ALL (exclude) AND attinhcount = 0 AND NOT attisdropped
+			AND (attidentity <> '' OR atthasdef AND EXISTS (
+				SELECT FROM pg_attrdef d JOIN pg_depend ON (classid, objid) = (d.tableoid, d.oid) JOIN pg_sequence ON seqrelid = refobjid
+				WHERE (adrelid, adnum) = (attrelid, attnum) AND refclassid = c.tableoid OFFSET 0))) serial;
+	IF passed_over IS NOT NULL THEN
+		RAISE NOTICE 'some columns keep their sequence' USING DETAIL = array_to_string(passed_over, E'\n'),
+			HINT = 'To convert such a column too, name it in snowflake_convert().';
+	END IF;
 END
 $$;
 
--- Checks one column, and settles its layout.  "generates": its default is ours already.
+-- Checks one column, and settles its layout.  "generates" is true if its default already draws snowflake ids.
 CREATE OR REPLACE FUNCTION snowflake_internal_key(tbl regclass, col name, wanted snowflake_layout, dry_run boolean)
 	RETURNS TABLE (key pg_attribute, layout snowflake_layout, generates boolean)
 	LANGUAGE plpgsql VOLATILE CALLED ON NULL INPUT PARALLEL UNSAFE
@@ -35,14 +70,14 @@ DECLARE
 	label text := format('%s.%s', tbl, quote_ident(col));
 	old_layout text;
 BEGIN
-	IF num_nulls(tbl, col, dry_run) > 0 THEN
-		RAISE null_value_not_allowed USING MESSAGE = 'table, column and dry_run must not be null',
+	IF num_nulls(tbl, col) > 0 THEN
+		RAISE null_value_not_allowed USING MESSAGE = 'table and column must not be null',
 			HINT = 'Name the table and the column, as in snowflake_convert(''posts'', ''id'').';
 	ELSIF NOT EXISTS (SELECT FROM pg_class WHERE oid = tbl AND relkind IN ('r', 'p')) THEN
 		RAISE wrong_object_type USING MESSAGE = format('%s is not a table', tbl),
 			HINT = 'Convert the table that stores the ids.';
 	ELSIF NOT dry_run THEN
-		-- This holds off other DDL.  Readers and writers carry on until the first step.
+		-- This lock holds off other DDL.  Readers and writers carry on until the first step.
 		EXECUTE format('LOCK TABLE %s IN SHARE UPDATE EXCLUSIVE MODE', tbl);
 	END IF;
 
@@ -90,7 +125,8 @@ BEGIN
 END
 $$;
 
-COMMENT ON FUNCTION snowflake_internal_serial_keys(regnamespace, snowflake_layout)
+COMMENT ON FUNCTION snowflake_internal_is_serial(pg_attribute) IS 'internal: whether a column is a serial or an identity';
+COMMENT ON FUNCTION snowflake_internal_serial_keys(regnamespace, snowflake_layout, regclass[])
 	IS 'internal: the serial and identity primary keys of a schema';
 COMMENT ON FUNCTION snowflake_internal_key(regclass, name, snowflake_layout, boolean)
 	IS 'internal: check a column that is to be converted';

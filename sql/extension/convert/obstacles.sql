@@ -13,14 +13,12 @@ AS $$
 		SELECT * FROM widened, LATERAL (
 			SELECT classid, objid FROM pg_depend
 			WHERE (refclassid, refobjid, refobjsubid) = ('pg_class'::regclass, attrelid, attnum) OFFSET 0) d),
-	-- What uses the sequences that DROP IDENTITY will remove.
-	identity_users AS (
-		SELECT d.* FROM unnest(family), LATERAL (
-			SELECT user_of.classid, user_of.objid, user_of.refobjid
-			FROM pg_depend identity JOIN pg_depend user_of
-				ON (user_of.refclassid, user_of.refobjid) = (identity.classid, identity.objid)
-			WHERE (identity.refclassid, identity.refobjid, identity.refobjsubid) = ('pg_class'::regclass, attrelid, attnum)
-				AND identity.classid = identity.refclassid AND identity.deptype = 'i' OFFSET 0) d)
+	sequences AS (SELECT * FROM @extschema@.snowflake_internal_sequences(family)),
+	-- What uses the sequences that will be dropped.
+	sequence_users AS (
+		SELECT seq, d.* FROM sequences, LATERAL (
+			SELECT classid, objid FROM pg_depend WHERE (refclassid, refobjid) = ('pg_class'::regclass, seq) OFFSET 0) d
+		WHERE is_identity OR kept_for = '{}')
 	SELECT format('%s depends on %s', pg_describe_object(classid, objid, 0), name),
 		'Drop what depends on a column, convert, and create it again.'
 	FROM users
@@ -57,16 +55,17 @@ AS $$
 			JOIN pg_attribute a ON (a.attrelid, a.attnum) = (objid, objsubid)
 		WHERE refclassid = t.tableoid AND refobjid IN (t.oid, typarray) AND relkind IN ('r', 'p', 'm') OFFSET 0) stored
 	UNION
-	SELECT format('%s depends on identity sequence %s', pg_describe_object(classid, objid, 0), refobjid::regclass),
-		'Drop what depends on an identity''s sequence, or point it at another one.'
-	FROM identity_users WHERE classid <> 'pg_attrdef'::regclass
+	SELECT format('%s depends on sequence %s', pg_describe_object(classid, objid, 0), seq),
+		'Drop what depends on a key''s sequence, or point it at another one.'
+	FROM sequence_users WHERE classid <> 'pg_attrdef'::regclass
 	UNION
 	SELECT format('%s belongs to role %s', oid::regclass, relowner::regrole),
 		'Convert as a role that has the rights of every table''s owner.'
 	FROM pg_class
 	WHERE NOT pg_has_role(relowner, 'USAGE') AND oid IN (
 		SELECT attrelid FROM unnest(family) UNION SELECT attrelid FROM widened UNION SELECT unnest(views)::oid UNION
-		SELECT adrelid FROM identity_users JOIN pg_attrdef d ON (d.tableoid, d.oid) = (classid, objid))
+		SELECT seq::oid FROM sequences WHERE kept_for = '{}' AND owner_table IS NULL UNION
+		SELECT adrelid FROM sequence_users JOIN pg_attrdef d ON (d.tableoid, d.oid) = (classid, objid))
 $$;
 
 -- What would not survive dropping these views and creating them again.

@@ -6,13 +6,18 @@ CREATE OR REPLACE FUNCTION snowflake_internal_steps(keys pg_attribute[], narrow 
 	SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-	-- An ORM that compares defaults expects the plain call.
+	-- An ORM that compares defaults expects the call without an argument.
 	argument text := CASE WHEN layout::text <> 'standard' THEN format('%L::%s.snowflake_layout', layout, '@extschema@') END;
-	parting text[] := ARRAY(SELECT @extschema@.snowflake_internal_sequence_steps(@extschema@.snowflake_internal_family(keys)));
+	parting text[];
+	dropping text[];
 	recreating text[] := ARRAY(
 		SELECT step FROM unnest(views) WITH ORDINALITY v (view, place), @extschema@.snowflake_internal_view_steps(view) WITH ORDINALITY s
 		ORDER BY stage, place, s.ordinality);
 BEGIN
+	SELECT array_agg(step ORDER BY ordinality) FILTER (WHERE stage = 1), array_agg(step ORDER BY ordinality) FILTER (WHERE stage = 2)
+	INTO parting, dropping
+	FROM @extschema@.snowflake_internal_sequence_steps(@extschema@.snowflake_internal_family(keys)) WITH ORDINALITY;
+
 	-- The views go first, from the top.  Queries lock them in that order too, and so cannot deadlock with us.
 	RETURN ARRAY(
 			SELECT format('DROP RULE %I ON %s;', rulename, view)
@@ -22,16 +27,17 @@ BEGIN
 			SELECT format('DROP %sVIEW %s;', CASE relkind WHEN 'm' THEN 'MATERIALIZED ' END, view)
 			FROM unnest(views) WITH ORDINALITY v (view, place) JOIN pg_class ON oid = view ORDER BY place DESC)
 		|| parting
-		-- One statement a table, so one rewrite.  Partitions and children follow their parent.
+		-- Each table gets one statement, so that it is rewritten once.  Partitions and children follow their parent.
 		|| ARRAY(
 			SELECT format('ALTER TABLE %s %s; -- rewrites the table and its indexes; ACCESS EXCLUSIVE lock',
 				attrelid::regclass, string_agg(format('ALTER COLUMN %I TYPE bigint', attname), ', ' ORDER BY attnum))
 			FROM unnest(narrow) WHERE attinhcount = 0
 			GROUP BY attrelid ORDER BY attrelid NOT IN (SELECT attrelid FROM unnest(keys)), attrelid)
 		|| ARRAY(
-			SELECT format('ALTER TABLE %s ALTER COLUMN %I SET DEFAULT %s.snowflake_nextval(%s); -- no rewrite; ACCESS EXCLUSIVE lock',
+			SELECT format('ALTER TABLE %s ALTER COLUMN %I SET DEFAULT %s.snowflake_next_id(%s); -- no rewrite; ACCESS EXCLUSIVE lock',
 				attrelid::regclass, attname, '@extschema@', argument)
 			FROM unnest(keys))
+		|| dropping
 		-- A widened column has lost its statistics.
 		|| ARRAY(
 			SELECT format('ANALYZE %s;', oid::regclass) FROM pg_class
