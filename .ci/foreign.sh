@@ -4,9 +4,10 @@
 # Each is unpacked with its libraries, libc too, under a root of its own.  The
 # machine's apt sources and packages are left alone.
 
-# foreign_server VERSION ARCHITECTURE SUITE...: prints its pg_config.
+# foreign_server VERSION ARCHITECTURE SUITE...: prints its pg_config.  EXTENSIONS
+# names packages to unpack with it, such as "partman" for postgresql-VERSION-partman.
 foreign_server() {
-	local version=$1 architecture=$2 root=$SERVERS/debian$1-$2 triplet emulator=
+	local version=$1 architecture=$2 root=$SERVERS/debian$1-$2${EXTENSIONS:+-${EXTENSIONS// /-}} triplet emulator=
 	shift 2
 	case $architecture in
 		amd64) triplet=x86_64-linux-gnu ;;
@@ -42,7 +43,8 @@ unpack_server() (
 		-o "Dir::Etc::Preferences=$root/apt/preferences" -o APT::Sandbox::User=root
 		-o "APT::Architecture=$architecture" -o "APT::Architectures=$architecture")
 	"${apt[@]}" update
-	"${apt[@]}" install --download-only --no-install-recommends "postgresql-$version"
+	read -ra extensions <<<"${EXTENSIONS:-}"
+	"${apt[@]}" install --download-only --no-install-recommends "postgresql-$version" "${extensions[@]/#/postgresql-$version-}"
 	"${apt[@]}" download "postgresql-server-dev-$version" libpq-dev
 	for package in ./*.deb; do dpkg-deb --extract "$package" "$root"; done
 	rm -r "$root/apt"

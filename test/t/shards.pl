@@ -3,6 +3,7 @@ use strict;
 use warnings;
 
 use PostgreSQL::Test::Utils;
+use Snowflake::Docs qw(examples);
 use Snowflake::Node;
 use Test::More;
 
@@ -75,28 +76,60 @@ my $lookup = "SELECT body FROM posts WHERE id = $id AND snowflake_shard(id) = sn
 is($east->sql($lookup), 'west', 'and found');
 like($east->sql("EXPLAIN (COSTS OFF) $lookup"), qr/\AForeign Scan on west_posts/, 'on that cluster alone');
 
-# Two nodes that replicate to each other, drawing in the very same millisecond.
+# The manual's two nodes that replicate to each other, with rows from before a conversion.
+my $heading = 'Two nodes that replicate to each other';
+my (undef, $recipe) = examples('recipes', $heading);
+my %own = slurp_file('docs/recipes.md') =~ /^\| shard (\d) \| `(.*)` \|$/mg;
 my %shards = (7 => [ $east, $west ], 8 => [ $west, $east ]);
 for my $shard (sort keys %shards)
 {
-	$shards{$shard}[0]->sql("CREATE TABLE events (id bigint PRIMARY KEY DEFAULT snowflake_nextval());
-		CREATE PUBLICATION own_rows FOR TABLE events WHERE ((id >> 12) & 1023 = $shard)");
+	my ($first, $filter) = @own{ 7, $shard };
+	$shards{$shard}[0]->sql(q{SET client_min_messages = error;
+		CREATE TABLE events (id serial PRIMARY KEY, body text); CREATE TABLE remarks (event_id int REFERENCES events);
+		CREATE VIEW changed AS SELECT id FROM events WHERE body = 'changed';
+		INSERT INTO events SELECT generate_series(1, 100000, 10); SELECT snowflake_convert('events', 'id');} . "\n"
+		  . $recipe =~ s/(\\set own ')\Q$first\E/$1$filter/r);
 }
-for my $pair (values %shards)
+
+sub subscribe
 {
-	my $connection = $pair->[0]->connstr('postgres') =~ s/'//gr;
-	$pair->[1]->sql("CREATE SUBSCRIPTION other CONNECTION '$connection' PUBLICATION own_rows WITH (copy_data = false)");
+	my ($publication, $options) = @_;
+	for my $pair (values %shards)
+	{
+		my $connection = $pair->[0]->connstr('postgres') =~ s/'//gr;
+		$pair->[1]->sql("CREATE SUBSCRIPTION other CONNECTION '$connection' PUBLICATION $publication WITH ($options)");
+	}
+	return;
 }
+
+# They draw in the very same millisecond.
+subscribe('own_rows', 'copy_data = false');
 for my $node ($east, $west)
 {
 	$node->configure('snowflake.max_drift' => -1);
-	$node->sql("SELECT snowflake_advance(snowflake_min_id(to_timestamp($^T + 3600)))");
+	$node->sql("SELECT snowflake_advance(snowflake_min_id(to_timestamp($^T + 3600), 'standard'), 'standard')");
 	$node->sql('INSERT INTO events SELECT FROM generate_series(1, 1000)');
 }
 for my $node ($east, $west)
 {
-	$node->await('SELECT count(*) = 2000 FROM events');
-	is($node->sql('SELECT count(DISTINCT snowflake_timestamp(id)) FROM events'), 1, $node->name . ' has both sets of rows');
+	$node->await('SELECT count(*) = 12000 FROM events');
+	is($node->sql('SELECT count(DISTINCT snowflake_timestamp(id)) FROM events WHERE id > 100000'), 1, $node->name . ' has both sets of rows');
+}
+$east->sql(q{UPDATE events SET body = 'changed' WHERE id <= 100000});
+$west->await('SELECT count(*) > 0 FROM changed');
+is($west->sql('SELECT count(*) FROM changed'), 10_000, 'every update of an old row arrives');
+like($west->error_of($_), qr/would not reach the other node/, "the other node refuses: $_")
+  for 'UPDATE events SET body = NULL WHERE id = 32771', 'DELETE FROM events WHERE id = 1', 'INSERT INTO events VALUES (2)', 'TRUNCATE events CASCADE';
+
+if ($east->sql('SHOW server_version_num') >= 160_000)
+{
+	$_->sql('SET client_min_messages = error; DROP SUBSCRIPTION other; DROP FUNCTION own_rows_only CASCADE; CREATE PUBLICATION all_rows FOR TABLE events')
+	  for $east, $west;
+	subscribe('all_rows', 'copy_data = false, origin = none');
+	$west->sql('UPDATE events SET body = NULL');
+	$east->await('SELECT count(*) = 0 FROM changed');
+	$east->sql(q{INSERT INTO events (body) VALUES ('changed')});
+	ok($west->await('SELECT count(*) = 1 FROM changed'), 'with origin = none, either node may change any row');
 }
 
 # Moving a logical shard to a cluster whose clock is behind.
