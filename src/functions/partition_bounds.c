@@ -1,6 +1,6 @@
 /*
  * partition_bounds.c
- *		The bounds of a table's partitions as numbers.  SQL has only text.
+ *		The bounds of a table's partitions as numbers, which SQL cannot get.
  */
 #include "postgres.h"
 
@@ -19,7 +19,10 @@ PG_FUNCTION_INFO_V1(snowflake_internal_partition_bounds);
 static void add_partition(FunctionCallInfo fcinfo, Oid partition);
 static Datum bound_value(Oid parent, List *datums, bool *unbounded);
 
-/* It takes no lock, so that monitoring never waits.  The table may be gone. */
+/*
+ * This takes no lock, so that monitoring never waits.  The table may therefore
+ * have been dropped.
+ */
 Datum
 snowflake_internal_partition_bounds(PG_FUNCTION_ARGS)
 {
@@ -54,7 +57,7 @@ add_partition(FunctionCallInfo fcinfo, Oid partition)
 	result_add_row(fcinfo, values, nulls);
 }
 
-/* The datum of any other type than an integer may be an address. */
+/* Refuses other types than bigint, whose datums may be memory addresses. */
 static Datum
 bound_value(Oid parent, List *datums, bool *unbounded)
 {

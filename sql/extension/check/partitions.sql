@@ -1,5 +1,5 @@
--- For snowflake_check(): is a table about to run out of partitions?  It is if
--- less is left than its last partition spans, and less than three days.
+-- For snowflake_check(): a table is about to run out of partitions if the time that they
+-- still cover is less than three days, and less than its last partition spans.
 
 CREATE OR REPLACE FUNCTION snowflake_internal_partition_problems(parent regclass, layout snowflake_layout)
 	RETURNS TABLE (severity text, object text, problem text, hint text)

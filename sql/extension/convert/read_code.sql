@@ -46,13 +46,15 @@ DECLARE
 	rule text[];
 BEGIN
 	FOREACH rule SLICE 1 IN ARRAY ARRAY[
-		-- Empty the strings that have punctuation, and leave one spelling of the rest.
+		-- Drop the strings that have punctuation, and the spaces around punctuation.  Give $1 a name that is a word.
 		[$r$('[^'(),;]*')|'[^']*'$r$, '\1'],
 		[' ?(::|[(,;]) ?| (\))', '\1\2'],
+		['\$(\d+)', 'arg_\1'],
 		[format('\m((smallint|integer|int2|int4|real|float4%s)\M|(numeric|decimal|varchar|char|character|character varying)\((%s)(,\d+)?\))',
 			CASE WHEN last_id > 2 ^ 53 THEN '|float|float8|double precision' END, widths), 'int '],
 		[format('\m(?:new|old)\.(%s)\M', coalesce(nullif(array_to_string(in_row, '|'), ''), '@')), '@\1'],
 		[format('(?<![\w.@''])(?!new\.|old\.)(?:\w+\.)*(%s)\M(?![.(])', coalesce(nullif(array_to_string(in_query, '|'), ''), '@')), '@\1'],
+		-- Leave one spelling of an id, and of its cast.
 		['\m(?:max|min)\((@\w+)\)|(?:(?<!\w)|(?<=select))\((@\w+)\)(?=::)', '\1\2'],
 		['\mcast\((@\w+) as ([\w ]+)\)', '\1::\2'],
 		-- Write each INSERT as a call whose name holds the table and the columns.
@@ -69,6 +71,8 @@ $$;
 --   call		"item" is argument number "place" of function "target"
 --   insert		"item" goes to table "target", in column "name" or else in column number "place"
 --   assign		an id is assigned to, or compared with, the variable or column "name"
+--   cast		an id is cast to too small a type
+--   return		an id is the result
 -- For a call, "items" are all the arguments.
 CREATE OR REPLACE FUNCTION snowflake_internal_flows(source text)
 	RETURNS TABLE (kind text, target text, name text, place int, item text, items text[])
@@ -80,9 +84,14 @@ DECLARE
 	id CONSTANT text := '^([^[]*\|\| ?)?@\w+(::[\w ]+)?( ?\|\|.*)?$';
 BEGIN
 	RETURN QUERY
+		SELECT way, NULL, NULL, NULL::int, NULL, NULL::text[]
+		FROM (VALUES ('cast', '@\w+(::text)?::int\M'),
+			('return', '(\mreturn (next )?|(^ ?|;|\matomic |\mreturn query |\mreturn\()select |\mreturning )@\w+( from |;| ?$)')) ways (way, pattern)
+		WHERE source ~ pattern;
+	RETURN QUERY
 		SELECT 'assign', NULL, coalesce(m[1], m[2]), NULL::int, NULL, NULL::text[]
 		FROM regexp_matches(source,
-			'([\w$]+) ?:?= ?(?:\(select )?(?:[^;=(),]*\|\| ?)?@\w+\M(?! ?[-%/&>.])|@\w+(?: ?= ?(?:any\()?| in\()(?:\w+\.)*([\w$]+)\M(?![(.])', 'g') m;
+			'(\w+) ?:?= ?(?:\(select )?(?:[^;=(),]*\|\| ?)?@\w+\M(?! ?[-%/&>.])|@\w+(?: ?= ?(?:any\()?| in\()(?:\w+\.)*(\w+)\M(?![(.])', 'g') m;
 
 	-- Take the innermost parentheses, and then put brackets in their place, without any commas.  The bound is on the nesting.
 	FOR depth IN 1..20 LOOP

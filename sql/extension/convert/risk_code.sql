@@ -5,7 +5,7 @@ CREATE OR REPLACE FUNCTION snowflake_internal_code_risks(keys pg_attribute[], ho
 	LANGUAGE sql STABLE STRICT PARALLEL UNSAFE
 	SET search_path = pg_catalog, pg_temp
 AS $$
-	WITH code AS MATERIALIZED (
+	WITH RECURSIVE code AS MATERIALIZED (
 		SELECT *, row_number() OVER () AS n FROM @extschema@.snowflake_internal_code(holders) WHERE cardinality(keys) > 0),
 	sequences AS MATERIALIZED (SELECT seq FROM @extschema@.snowflake_internal_sequences(@extschema@.snowflake_internal_family(keys))),
 	relation AS MATERIALIZED (
@@ -20,20 +20,36 @@ AS $$
 		SELECT n, rel, bool_or(in_row) AS in_row, bool_or(in_query) AS in_query
 		FROM (SELECT n, unnest(tables), true, bare FROM code UNION ALL SELECT n, rel, false, true FROM named) each (n, rel, in_row, in_query)
 		GROUP BY n, rel),
-	marked AS MATERIALIZED (
-		SELECT n, object, function, names, @extschema@.snowflake_internal_mark_ids(source, in_row, in_query, last_id) AS source
-		FROM code JOIN (
-			SELECT n, array_agg(DISTINCT name) AS names, coalesce(array_agg(DISTINCT name) FILTER (WHERE in_row), '{}') AS in_row,
-				coalesce(array_agg(DISTINCT name) FILTER (WHERE in_query), '{}') AS in_query
-			FROM reach JOIN id_column USING (rel) GROUP BY n) ids USING (n)),
-	flow AS MATERIALIZED (SELECT n, object, names, f.* FROM marked, @extschema@.snowflake_internal_flows(source) f),
-	small_column AS MATERIALIZED (SELECT * FROM @extschema@.snowflake_internal_small_columns(holders, last_id) WHERE EXISTS (TABLE flow)),
-	small_variable (n, name, label) AS MATERIALIZED (
-		SELECT n, unnest(ARRAY[lower(name) COLLATE "default", '$' || place]), coalesce(nullif(name, ''), '$' || place) COLLATE "default"
-		FROM marked JOIN pg_proc p ON p.oid = function, unnest(coalesce(proallargtypes, proargtypes::oid[]), proargnames) WITH ORDINALITY arg (type, name, place)
-		WHERE @extschema@.snowflake_internal_capacity(type, -1) <= last_id
+	ids AS MATERIALIZED (
+		SELECT n, array_agg(DISTINCT name) AS names, coalesce(array_agg(DISTINCT name) FILTER (WHERE in_row), '{}') AS in_row,
+			coalesce(array_agg(DISTINCT name) FILTER (WHERE in_query), '{}') AS in_query
+		FROM reach JOIN id_column USING (rel) GROUP BY n),
+	-- The arguments of functions, by name and by number, and their declared variables.
+	variable (n, function_name, place, name, label, small) AS MATERIALIZED (
+		SELECT n, lower(proname) COLLATE "default", place, unnest(ARRAY[lower(name) COLLATE "default", 'arg_' || place]),
+			coalesce(nullif(name, ''), '$' || place) COLLATE "default", (@extschema@.snowflake_internal_capacity(type, -1) <= last_id) IS TRUE
+		FROM code JOIN pg_proc p ON p.oid = function,
+			unnest(coalesce(proallargtypes, proargtypes::oid[]), proargnames) WITH ORDINALITY arg (type, name, place)
 		UNION
-		SELECT n, m[1], m[1] FROM marked, regexp_matches(source, '(?:\mdeclare |;)@?(\w+) (?:constant )?int\M', 'g') m)
+		SELECT n, NULL, NULL, m[1], m[1], m[2] = 'int'
+		FROM code, regexp_matches(@extschema@.snowflake_internal_mark_ids(source, '{}'::text[], '{}'::text[], last_id),
+			'(?:\mdeclare |;)(\w+) (?:constant )?(int|bigint|int8|numeric|text|varchar|[\w.]+%type)\M', 'g') m
+		WHERE source ~ '\mdeclare '),
+	-- An id that goes to a variable or an argument that can hold it is followed from there.
+	followed AS (
+		SELECT n, f.* FROM code JOIN ids USING (n),
+			@extschema@.snowflake_internal_flows(@extschema@.snowflake_internal_mark_ids(source, in_row, in_query, last_id)) f
+		UNION
+		SELECT n, f.*
+		FROM (SELECT DISTINCT v.n, v.name FROM followed f, LATERAL (
+					SELECT n::text, name WHERE kind = 'assign' UNION ALL SELECT target, coalesce(name, 'arg_' || place) WHERE kind = 'call') goal (scope, name)
+				JOIN (SELECT unnest(ARRAY[n::text, function_name]) AS scope, * FROM variable WHERE NOT small) found USING (scope, name)
+				JOIN variable v ON (v.n, v.label) = (found.n, found.label)
+				WHERE v.name ~ '^\w+$') carrier
+			JOIN code USING (n),
+			@extschema@.snowflake_internal_flows(@extschema@.snowflake_internal_mark_ids(source, '{}'::text[], ARRAY[name], last_id)) f),
+	flow AS MATERIALIZED (SELECT followed.*, object, function, names FROM followed JOIN code USING (n) LEFT JOIN ids USING (n)),
+	small_column AS MATERIALIZED (SELECT * FROM @extschema@.snowflake_internal_small_columns(holders, last_id) WHERE EXISTS (TABLE flow))
 
 	-- A function that inserts only into other tables reads one of their sequences.
 	SELECT object, 'calls lastval(), which will give the value of some other sequence', 'Use INSERT ... RETURNING, or snowflake_currval().'
@@ -55,7 +71,7 @@ AS $$
 		WHEN target IN ('lpad', 'rpad', 'left', 'right') THEN coalesce(substring(items[2], '^\d{1,9}$')::int, 0)
 		WHEN target IN ('substr', 'substring') THEN substring(items[3], '^\d{1,9}$')::int END
 	UNION ALL
-	SELECT object, 'casts an id to too small a type', 'Cast it to bigint or text.' FROM marked WHERE source ~ '@\w+(::text)?::int\M'
+	SELECT object, 'casts an id to too small a type', 'Cast it to bigint or text.' FROM flow WHERE kind = 'cast'
 	UNION ALL
 	-- A call fails if no function of that name takes a large id in that place.  A user's function is named once for all its callers.
 	SELECT CASE WHEN callee >= 16384 THEN 'function ' || callee::regprocedure ELSE object END,
@@ -70,13 +86,11 @@ AS $$
 	WHERE kind = 'call' AND item ~ '^@\w+$'
 	UNION ALL
 	SELECT object, format('may put these ids in %s, of too small a type', string_agg(DISTINCT label COLLATE "C", ', ')), 'Use bigint there.'
-	FROM small_variable JOIN marked USING (n)
-	WHERE (n, name) IN (SELECT n, name FROM flow WHERE kind = 'assign') OR name = ANY (names) AND name LIKE '%id' GROUP BY object
+	FROM variable JOIN code USING (n) LEFT JOIN ids USING (n)
+	WHERE small AND ((n, name) IN (SELECT n, name FROM flow WHERE kind = 'assign') OR name = ANY (names) AND name LIKE '%id') GROUP BY object
 	UNION ALL
 	SELECT object, format('may return these ids as %s', prorettype::regtype), 'Use bigint there.'
-	FROM marked JOIN pg_proc p ON p.oid = function
-	WHERE @extschema@.snowflake_internal_capacity(prorettype, -1) <= last_id
-		AND source ~ '(\mreturn (next )?|(^ ?|;|\matomic |\mreturn query |\mreturn\()select |\mreturning )@\w+( from |;| ?$)'
+	FROM flow JOIN pg_proc p ON p.oid = function WHERE kind = 'return' AND @extschema@.snowflake_internal_capacity(prorettype, -1) <= last_id
 	UNION ALL
 	SELECT format('column %s.%I', rel::regclass, s.name), format('gets these ids from %s, but has type %s', object, type), 'Change it to bigint.'
 	FROM flow f JOIN reach USING (n) JOIN small_column s USING (rel) JOIN relation r USING (rel)

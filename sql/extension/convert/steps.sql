@@ -18,7 +18,7 @@ BEGIN
 	INTO parting, dropping
 	FROM @extschema@.snowflake_internal_sequence_steps(@extschema@.snowflake_internal_family(keys)) WITH ORDINALITY;
 
-	-- The views go first, from the top.  Queries lock them in that order too, and so cannot deadlock with us.
+	-- The views are dropped first, starting with the outermost.  Queries lock them in that order too, and so cannot deadlock with us.
 	RETURN ARRAY(
 			SELECT format('DROP RULE %I ON %s;', rulename, view)
 			FROM unnest(views) WITH ORDINALITY v (view, place) JOIN pg_rewrite ON ev_class = view

@@ -1,7 +1,7 @@
 -- A view may stop being valid, as by passing an id to a function of an integer.
 -- To learn that before any table is rewritten, create the views over empty,
--- temporary, widened copies of their tables, and roll back.  A view that fails
--- over plain copies too, as by passing on a whole row, cannot be judged so.
+-- temporary, widened copies of their tables, and roll back.  Some views fail over
+-- copies that are not widened too, such as one that passes on a whole row.  Those are not reported.
 
 CREATE OR REPLACE FUNCTION snowflake_internal_try_views(narrow pg_attribute[], views regclass[])
 	RETURNS TABLE (fact text, way_out text)
@@ -25,7 +25,7 @@ BEGIN
 		RETURN;
 	END IF;
 
-	-- With their schemas in the path, the views name their tables bare, and so find the copies.
+	-- With the tables' schemas in the path, the views print their names unqualified, and so the new views find the copies.
 	SELECT 'pg_catalog, ' || string_agg(DISTINCT relnamespace::regnamespace::text, ', ') INTO path
 	FROM pg_class WHERE oid IN (SELECT attrelid FROM unnest(narrow) UNION SELECT unnest(views)::oid);
 	SELECT array_agg(format('CREATE TEMP TABLE %I (LIKE %s INCLUDING INDEXES)', relname, tbl)),
@@ -65,7 +65,7 @@ BEGIN
 					fact := format('%s would no longer be valid: %s',
 						pg_describe_object('pg_class'::regclass, views[tried], 0), SQLERRM);
 				END IF;
-			-- Any other error says nothing about the views.  We may be on a standby, for one.
+			-- Any other error says nothing about the views.  For example, the server may be a standby.
 			WHEN OTHERS THEN
 				NULL;
 		END;

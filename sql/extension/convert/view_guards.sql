@@ -1,7 +1,7 @@
--- What keeps a view that is created again from coming out as another.
+-- The guards that keep a view's meaning and privileges when it is created again.
 
--- Locks the views, from the top as queries do, so that what is then read of them
--- is current.  LOCK TABLE would refuse a materialized view.
+-- Locks the views, so that the definitions and privileges that we then read are current.  It starts with the outermost,
+-- as queries do.  It takes each lock by an ALTER that changes nothing, because LOCK TABLE refuses a materialized view.
 CREATE OR REPLACE FUNCTION snowflake_internal_hold_views(views regclass[], path text) RETURNS void
 	LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE
 	SET search_path = pg_catalog, pg_temp
@@ -21,9 +21,9 @@ BEGIN
 END
 $$;
 
--- A view's text leaves out the schema of some operators, as in JOIN ... USING, and
--- the path then decides.  So add the schemas of those that the views use now, and
--- make sure afterwards that they use the same.
+-- A view's text leaves out the schema of some operators, as in JOIN ... USING, and the search
+-- path then decides which operator is meant.  So add the schemas of the views' operators to
+-- the path, and make sure afterwards that the new views use the same operators.
 CREATE OR REPLACE FUNCTION snowflake_internal_run_with_views(steps text[], views regclass[], path text) RETURNS void
 	LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE
 	SET search_path = pg_catalog, pg_temp

@@ -1,5 +1,5 @@
--- The steps that create a view again as it is now.  Those of stage 1 make it and
--- give it its rights.  Those of stage 2 may need other views to exist.
+-- The steps that create a view again as it is now.  The steps of stage 1 create the view
+-- and grant its privileges.  The steps of stage 2 may need the other views to exist.
 
 CREATE OR REPLACE FUNCTION snowflake_internal_view_steps(view regclass) RETURNS TABLE (stage int, step text)
 	LANGUAGE plpgsql STABLE STRICT PARALLEL UNSAFE
@@ -8,7 +8,7 @@ AS $$
 DECLARE
 	v pg_class := (SELECT c FROM pg_class c WHERE oid = view);
 	kind text := CASE v.relkind WHEN 'm' THEN 'MATERIALIZED VIEW' ELSE 'VIEW' END;
-	-- Whom ALTER DEFAULT PRIVILEGES would give rights on a new view.
+	-- The roles to which ALTER DEFAULT PRIVILEGES would give rights on a new view.
 	presumed oid[] := ARRAY(
 		SELECT grantee FROM pg_default_acl LEFT JOIN aclexplode(defaclacl) ON true
 		WHERE pg_get_userbyid(defaclrole) = current_user AND defaclobjtype = 'r' AND defaclnamespace IN (0, v.relnamespace));
@@ -44,7 +44,7 @@ BEGIN
 			'STATISTICS ' || nullif(attstattarget, -1),
 			'STORAGE ' || ('{"p": "PLAIN", "e": "EXTERNAL", "m": "MAIN", "x": "EXTENDED"}'::jsonb ->> nullif(attstorage, typstorage)::text),
 			'COMPRESSION ' || ('{"p": "pglz", "l": "lz4"}'::jsonb ->> attcompression::text),
-			-- The server keeps other entries there for itself.
+			-- The other entries of attoptions are the server's own, and cannot be set.
 			(SELECT '(' || string_agg(option, ', ') || ')' FROM unnest(attoptions) option WHERE option LIKE 'n_distinct%')]) setting
 		WHERE attrelid = view AND attnum > 0 AND setting IS NOT NULL ORDER BY attnum;
 	RETURN QUERY
