@@ -11,6 +11,7 @@ my ($node, $printed) = open_page('converting');
 quotes(($printed->{'Converting a schema'} =~ /\A((?:.*\n){8})/)[0], 'the dry run is as shown');
 quotes($printed->{Risks}, 'and so are the risks');
 gives(q{SELECT tbl FROM snowflake_columns WHERE tbl::text IN ('cities', 'countries')}, 'cities', 'a table is excluded');
+gives('SELECT pg_typeof(min(manager_staff_id)) FROM managers', 'bigint', 'a holder under a view is widened');
 
 my ($setup, @steps) = examples('converting', 'A large table, online');
 like($node->sql($setup), qr/index payments_account_id_idx\nrule _RETURN on view payers/, 'what depends on the columns is listed');

@@ -92,7 +92,8 @@ AS $$
 	SELECT object, format('may return these ids as %s', prorettype::regtype), 'Use bigint there.'
 	FROM flow JOIN pg_proc p ON p.oid = function WHERE kind = 'return' AND @extschema@.snowflake_internal_capacity(prorettype, -1) <= last_id
 	UNION ALL
-	SELECT format('column %s.%I', rel::regclass, s.name), format('gets these ids from %s, but has type %s', object, type), 'Change it to bigint.'
+	SELECT format('column %s.%I', rel::regclass, s.name), format('gets these ids from %s, but has type %s', object, type),
+		'Change it to bigint, or give it a foreign key.'
 	FROM flow f JOIN reach USING (n) JOIN small_column s USING (rel) JOIN relation r USING (rel)
 	WHERE CASE
 		WHEN kind = 'assign' THEN lower(s.name) = f.name::name

@@ -100,7 +100,8 @@ AS $$
 		WHERE strpos('_' || copy.relname || '_', '_' || original.relname || '_') > 0 AND NOT EXISTS (
 			SELECT attname FROM pg_attribute WHERE attrelid = original.oid AND attnum > 0 AND NOT attisdropped
 			EXCEPT SELECT attname FROM pg_attribute WHERE attrelid = rel))
-	SELECT format('column %s.%I', rel::regclass, name), format('may hold these ids, but has type %s', type), 'Change it to bigint.'
+	SELECT format('column %s.%I', rel::regclass, name), format('may hold these ids, but has type %s', type),
+		'Change it to bigint, or give it a foreign key.'
 	FROM suspect WHERE rel IS NOT NULL
 	UNION ALL
 	SELECT 'function ' || function::regprocedure,
