@@ -80,6 +80,7 @@ my @risks = (
 	[ 'a call of a built-in', $k . trigger('PERFORM pg_advisory_xact_lock(1, NEW.id)'), qr/passes an id to pg_advisory_xact_lock\(integer,integer\)/, 42_883 ],
 	[ 'a cast', $k . trigger('NEW.code := NEW.id::integer'), qr/casts an id/, 22_003 ],
 	[ 'a variable', $k . trigger('v := NEW.id', 'v integer;'), qr/may put these ids in v,/, 22_003 ],
+	[ 'EXECUTE INTO', $k . trigger(q{EXECUTE format('SELECT ($1).%I', 'id') INTO row_id USING NEW}, 'row_id int;'), qr/in row_id,/, 22_003 ],
 	[ 'RETURNING INTO', $k . function("DECLARE c text; v int4; BEGIN $insert RETURNING code, id INTO c, v; END"), qr/may put these ids in v,/ ],
 	[ 'SELECT INTO', $k . function('DECLARE v real; BEGIN SELECT max(id) FROM k INTO v; END'), qr/may put these ids in v,/ ],
 	[ 'an argument', "$k CREATE FUNCTION f(int) RETURNS text LANGUAGE sql AS 'SELECT code FROM k WHERE id = \$1'", qr/may put these ids in \$1,/ ],

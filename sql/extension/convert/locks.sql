@@ -24,8 +24,8 @@ AS $$
 			+ CASE WHEN rewritten AND reltoastrelid <> 0 THEN CASE relkind WHEN 'm' THEN 6 ELSE 4 END ELSE 0 END
 		FROM touched JOIN pg_class ON oid = rel
 		UNION ALL
-		-- Each key loses a default and a sequence, and reading the catalogs takes some locks too.
-		SELECT 100 + 2 * cardinality(@extschema@.snowflake_internal_family(keys))
+		-- Each key loses a sequence, and a default in each partition.  Reading the catalogs takes some locks too.
+		SELECT 100 + cardinality(keys) + cardinality(@extschema@.snowflake_internal_family(keys))
 		UNION ALL
 		-- A foreign key has four triggers, and is created again once for each of its ends.
 		SELECT CASE contype WHEN 'f' THEN 11 WHEN 'p' THEN 2 WHEN 'u' THEN 2 ELSE 1 END

@@ -1,11 +1,13 @@
 -- What a conversion reaches.  Each step from one object to the next is a look-up
--- by index, which OFFSET 0 keeps the planner from turning into a scan.
+-- by index, which OFFSET 0 keeps the planner from turning into a scan.  Where one
+-- table has all the partitions, the planner would still scan pg_inherits for each of them.
 
 -- The holders of the keys' ids: the keys, and the columns that refer to them down chains of
 -- foreign keys.  A column has one type throughout a hierarchy, so parents and children count too.
 CREATE OR REPLACE FUNCTION snowflake_internal_holders(keys pg_attribute[]) RETURNS pg_attribute[]
 	LANGUAGE sql STABLE STRICT PARALLEL UNSAFE
 	SET search_path = pg_catalog, pg_temp
+	SET enable_seqscan = off
 AS $$
 	WITH RECURSIVE reached (rel, num, name) AS (
 		SELECT attrelid, attnum, attname FROM unnest(keys)
@@ -56,6 +58,7 @@ $$;
 CREATE OR REPLACE FUNCTION snowflake_internal_family(keys pg_attribute[]) RETURNS pg_attribute[]
 	LANGUAGE sql STABLE STRICT PARALLEL UNSAFE
 	SET search_path = pg_catalog, pg_temp
+	SET enable_seqscan = off
 AS $$
 	WITH RECURSIVE below (rel, name) AS (
 		SELECT attrelid, attname FROM unnest(keys)

@@ -113,6 +113,11 @@ BEGIN
 				'\m(?:select|returning) ((?:(?! from | into )[^;])+)(?: from (?:(?! into )[^;])*)? into (?:strict )?([@\w.,]+)', 'g') m,
 			unnest(string_to_array(m[1], ','), string_to_array(m[2], ',')) AS pairs (value, variable)
 		WHERE value ~ id;
+
+	-- What dynamic SQL selects cannot be told, so go by the name of the variable.
+	RETURN QUERY
+		SELECT 'assign', NULL, m[1], NULL::int, NULL, NULL::text[]
+		FROM regexp_matches(source, '\mexecute\M[^;]* into (?:strict )?@?(\w*id)\M', 'g') m;
 END
 $$;
 

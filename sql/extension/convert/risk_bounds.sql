@@ -59,7 +59,7 @@ AS $$
 	-- Old partitions and chunks get no new ids, so their own limits do not matter.
 	live AS MATERIALIZED (
 		SELECT h.*, relowner FROM unnest(holders) h JOIN pg_class c ON c.oid = attrelid
-		WHERE NOT EXISTS (SELECT FROM pg_partition_ancestors(attrelid) JOIN bounds ON partition = relid, new WHERE high <= id)
+		WHERE NOT EXISTS (SELECT FROM pg_partition_ancestors(attrelid) WHERE relid IN (SELECT partition FROM bounds, new WHERE high <= id) IS TRUE)
 			AND attrelid NOT IN (SELECT inhrelid FROM pg_inherits JOIN hypertable ON rel = inhparent)),
 	users AS MATERIALIZED (
 		SELECT DISTINCT attrelid, attnum, attname, relowner, classid, objid FROM live, LATERAL (
