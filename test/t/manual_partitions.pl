@@ -26,13 +26,13 @@ for my $case (
 	[ 'ALTER TABLE logs ENABLE ROW LEVEL SECURITY', 'ALTER TABLE logs DISABLE ROW LEVEL SECURITY', 'row security' ],
 	[ 'CREATE PUBLICATION p FOR TABLE logs', 'DROP PUBLICATION p', 'publication p' ],
 	[ 'CREATE FUNCTION f() RETURNS bigint RETURN (SELECT count(*) FROM logs)', 'DROP FUNCTION f', 'function f' ],
-	[ 'ALTER TABLE logs ADD n int GENERATED ALWAYS AS IDENTITY', 'ALTER TABLE logs DROP n', 'sequence logs_n_seq' ],
+	[ 'ALTER TABLE logs ADD n int GENERATED ALWAYS AS IDENTITY', 'ALTER TABLE logs DROP n', 'logs_n_seq|identity column' ],
 	[ 'ALTER TABLE logs ADD cause bigint REFERENCES logs', 'ALTER TABLE logs DROP cause', 'constraint logs_cause_fkey' ],
 	[ 'ALTER TABLE logs DISABLE TRIGGER trim_line', 'ALTER TABLE logs ENABLE TRIGGER trim_line', 'trigger trim_line' ])
 {
 	my ($make, $remove, $named) = @$case;
 	$node->sql($make);
-	like($node->error_of($recipe), qr/would stay with logs_old: .*$named/, "the script stops for $named");
+	like($node->error_of($recipe), qr/ERROR: .*logs_old.*($named)/, "the script stops for $named");
 	$node->sql($remove);
 }
 

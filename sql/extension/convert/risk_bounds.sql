@@ -25,12 +25,14 @@ CREATE OR REPLACE FUNCTION snowflake_internal_hypertables(holders pg_attribute[]
 	LANGUAGE plpgsql STABLE STRICT PARALLEL UNSAFE
 	SET search_path = pg_catalog, pg_temp
 AS $$
+DECLARE
+	dimensions regclass := (SELECT to_regclass('timescaledb_information.dimensions') FROM pg_extension WHERE extname = 'timescaledb');
 BEGIN
-	IF EXISTS (SELECT FROM pg_extension WHERE extname = 'timescaledb') THEN
-		RETURN QUERY EXECUTE $q$
+	IF dimensions IS NOT NULL THEN
+		RETURN QUERY EXECUTE format($q$
 			SELECT attrelid, attname, integer_interval, integer_now_func::text
 			FROM unnest($1) JOIN pg_class c ON c.oid = attrelid JOIN pg_namespace n ON n.oid = relnamespace
-				JOIN timescaledb_information.dimensions ON (hypertable_schema, hypertable_name, column_name) = (nspname, relname, attname)$q$
+				JOIN %s ON (hypertable_schema, hypertable_name, column_name) = (nspname, relname, attname)$q$, dimensions)
 		USING holders;
 	END IF;
 END
