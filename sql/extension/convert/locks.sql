@@ -10,7 +10,8 @@ AS $$
 		SELECT rel, bool_or(rewritten) FROM (
 			SELECT attrelid, false FROM unnest(@extschema@.snowflake_internal_family(keys))
 			UNION ALL SELECT attrelid, true FROM narrow
-			UNION ALL SELECT unnest(@extschema@.snowflake_internal_views(ARRAY(SELECT narrow::pg_attribute FROM narrow)))::oid, true) each (rel, rewritten)
+			UNION ALL SELECT unnest(@extschema@.snowflake_internal_views(ARRAY(SELECT narrow::pg_attribute FROM narrow)))::oid, true
+		) each (rel, rewritten)
 		GROUP BY rel),
 	-- What depends on a widened column is dropped and created again.
 	rebuilt AS (

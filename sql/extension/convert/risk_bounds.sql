@@ -61,7 +61,7 @@ AS $$
 	-- Old partitions and chunks get no new ids, so their own limits do not matter.
 	live AS MATERIALIZED (
 		SELECT h.*, relowner FROM unnest(holders) h JOIN pg_class c ON c.oid = attrelid
-		WHERE NOT EXISTS (SELECT FROM pg_partition_ancestors(attrelid) WHERE relid IN (SELECT partition FROM bounds, new WHERE high <= id) IS TRUE)
+		WHERE NOT EXISTS (SELECT FROM pg_partition_ancestors(attrelid) JOIN bounds ON partition = relid, new WHERE high <= id)
 			AND attrelid NOT IN (SELECT inhrelid FROM pg_inherits JOIN hypertable ON rel = inhparent)),
 	users AS MATERIALIZED (
 		SELECT DISTINCT attrelid, attnum, attname, relowner, classid, objid FROM live, LATERAL (
@@ -75,7 +75,8 @@ AS $$
 		SELECT attrelid, attname, relowner, pg_describe_object(classid, objid, 0), pg_get_expr(prqual, prrelid), false
 		FROM users JOIN pg_publication_rel p ON (p.tableoid, p.oid) = (classid, objid) WHERE prqual IS NOT NULL
 		UNION ALL
-		SELECT attrelid, attname, users.relowner, pg_describe_object(classid, objid, 0), format('num_nulls(%s) >= 0', pg_get_expr(indexprs, indrelid)), false
+		SELECT attrelid, attname, users.relowner, pg_describe_object(classid, objid, 0),
+			format('num_nulls(%s) >= 0', pg_get_expr(indexprs, indrelid)), false
 		FROM users JOIN pg_class i ON (i.tableoid, i.oid) = (classid, objid) JOIN pg_index ON indexrelid = i.oid
 		WHERE indexprs IS NOT NULL AND NOT relispartition
 		UNION ALL
@@ -106,7 +107,8 @@ AS $$
 	UNION ALL
 	SELECT 'table ' || rel, CASE WHEN NOT plain THEN 'may have no partition for new ids'
 			WHEN partdefid <> 0 THEN 'has only its default partition for new ids' ELSE 'has no partition for new ids' END,
-		CASE WHEN plain THEN format('Run SELECT %s.snowflake_create_partitions(%L, ''1 day'', now(), now() + ''7 days'', %L); and schedule it.', '@extschema@', rel, layout)
+		CASE WHEN plain THEN format('Run SELECT %s.snowflake_create_partitions(%L, ''1 day'', now(), now() + ''7 days'', %L); and schedule it.',
+				'@extschema@', rel, layout)
 			ELSE format('Create partitions for the values of %I from %s on.', attname, id) END
 	FROM ranged r, new
 	WHERE rel IN (SELECT attrelid FROM live) AND rel IN (SELECT inhparent FROM pg_inherits WHERE inhrelid <> partdefid)
@@ -116,7 +118,8 @@ AS $$
 		format('With %I as a bigint, run SELECT set_chunk_time_interval(%L, %s); for a day in each.', col, rel::regclass, ids_a_day)
 	FROM hypertable, new WHERE span < ids_a_day / 24
 	UNION ALL
-	SELECT 'hypertable ' || rel::regclass, format('has policies that may go by %s(), to which the first new id makes every row look old', now_function),
+	SELECT 'hypertable ' || rel::regclass,
+		format('has policies that may go by %s(), to which the first new id makes every row look old', now_function),
 		'Remove its retention policy first.'
 	FROM hypertable WHERE now_function IS NOT NULL
 $$;

@@ -9,7 +9,8 @@ AS $$
 		SELECT *, row_number() OVER () AS n FROM @extschema@.snowflake_internal_code(holders) WHERE cardinality(keys) > 0),
 	sequences AS MATERIALIZED (SELECT seq FROM @extschema@.snowflake_internal_sequences(@extschema@.snowflake_internal_family(keys))),
 	relation AS MATERIALIZED (
-		SELECT oid AS rel, relkind, lower(relname) COLLATE "default" AS name, relnamespace FROM pg_class WHERE oid >= 16384 AND relkind IN ('r', 'p', 'f', 'S')),
+		SELECT oid AS rel, relkind, lower(relname) COLLATE "default" AS name, relnamespace
+		FROM pg_class WHERE oid >= 16384 AND relkind IN ('r', 'p', 'f', 'S')),
 	-- The tables and sequences that each piece of code names.  A name may have several words, so join on its first.
 	named AS MATERIALIZED (
 		SELECT n, rel FROM code, LATERAL (SELECT regexp_split_to_table(source, '\W+') UNION SELECT '') words (word)
@@ -42,7 +43,8 @@ AS $$
 		UNION
 		SELECT n, f.*
 		FROM (SELECT DISTINCT v.n, v.name FROM followed f, LATERAL (
-					SELECT n::text, name WHERE kind = 'assign' UNION ALL SELECT target, coalesce(name, 'arg_' || place) WHERE kind = 'call') goal (scope, name)
+					SELECT n::text, name WHERE kind = 'assign'
+					UNION ALL SELECT target, coalesce(name, 'arg_' || place) WHERE kind = 'call') goal (scope, name)
 				JOIN (SELECT unnest(ARRAY[n::text, function_name]) AS scope, * FROM variable WHERE NOT small) found USING (scope, name)
 				JOIN variable v ON (v.n, v.label) = (found.n, found.label)
 				WHERE v.name ~ '^\w+$') carrier
@@ -80,7 +82,8 @@ AS $$
 		CASE WHEN callee >= 16384 THEN 'Use bigint there.' ELSE 'Call a function that takes a bigint.' END
 	FROM flow, LATERAL (
 		SELECT min(p.oid) AS callee FROM pg_proc p
-		WHERE (proname = target::name OR p.oid >= 16384 AND lower(proname) = target::name) AND cardinality(items) BETWEEN pronargs - pronargdefaults AND pronargs
+		WHERE (proname = target::name OR p.oid >= 16384 AND lower(proname) = target::name)
+			AND cardinality(items) BETWEEN pronargs - pronargdefaults AND pronargs
 		HAVING bool_and(coalesce(@extschema@.snowflake_internal_capacity(
 			proargtypes[coalesce(array_position(proargnames, name COLLATE "C"), place) - 1], -1) <= last_id, false))) overloads
 	WHERE kind = 'call' AND item ~ '^@\w+$'
@@ -100,7 +103,8 @@ AS $$
 		WHEN kind = 'call' OR target NOT IN (r.name, lower(replace(relnamespace::regnamespace::text, '"', '')) || '.' || r.name) THEN false
 		WHEN item LIKE '%*' THEN lower(s.name) = ANY (names::name[])
 		WHEN f.name IS NOT NULL THEN lower(s.name) = f.name::name
-		ELSE s.name = (SELECT attname FROM pg_attribute WHERE attrelid = rel AND attnum > 0 AND NOT attisdropped ORDER BY attnum OFFSET place - 1 LIMIT 1) END
+		ELSE s.name = (
+			SELECT attname FROM pg_attribute WHERE attrelid = rel AND attnum > 0 AND NOT attisdropped ORDER BY attnum OFFSET place - 1 LIMIT 1) END
 $$;
 
 COMMENT ON FUNCTION snowflake_internal_code_risks(pg_attribute[], pg_attribute[], bigint)

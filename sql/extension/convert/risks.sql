@@ -18,7 +18,8 @@ AS $$
 	UNION
 	SELECT 'role ' || role, 'may insert, but may not run the new default', format('Run GRANT EXECUTE ON FUNCTION %s TO %s;', generator, role)
 	FROM unnest(keys) k JOIN pg_class c ON c.oid = attrelid,
-		LATERAL (SELECT coalesce(relacl, acldefault('r', relowner)) UNION ALL SELECT a.attacl FROM pg_attribute a WHERE a.attrelid = c.oid) lists (acl),
+		LATERAL (SELECT coalesce(relacl, acldefault('r', relowner))
+			UNION ALL SELECT a.attacl FROM pg_attribute a WHERE a.attrelid = c.oid) lists (acl),
 		aclexplode(acl),
 		LATERAL (SELECT CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END) named (role),
 		format('%s.snowflake_next_id(%s)', '@extschema@', CASE WHEN layout::text <> 'standard' THEN '@extschema@.snowflake_layout' END) generator
