@@ -20,7 +20,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        step: [lint, fuzz, installs, integration, "15", "16", "17", "18", "19"]
+        step: [lint, fuzz, installs, integration, "15", "16", "17", "18", "19", sid]
     steps:
       - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git
       - uses: actions/checkout@v6
