@@ -21,6 +21,8 @@
 #include "state/gate.h"
 #include "state/mark_file.h"
 #include "state/origin.h"
+#include "state/pending.h"
+#include "state/prepared.h"
 #include "state/sequence_sync.h"
 #include "state/shmem.h"
 #include "state/slot.h"
@@ -68,6 +70,8 @@ attach_all(void)
 	gate_attach();
 	cursor_table_attach();
 	slot_attach();
+	pending_attach();
+	prepared_attach();
 	mark_file_attach();
 	database_mark_attach();
 	origin_attach();
@@ -76,7 +80,7 @@ attach_all(void)
 	admission_attach();
 }
 
-/* The generator comes last, so that its mark covers every id drawn before. */
+/* The generator follows the sync, so that its mark covers every id drawn. */
 static void
 end_transaction(XactEvent event, void *arg)
 {
@@ -85,4 +89,5 @@ end_transaction(XactEvent event, void *arg)
 		sequence_sync_commit();
 	generator_end_transaction(event == XACT_EVENT_PRE_COMMIT ||
 							  event == XACT_EVENT_PRE_PREPARE);
+	pending_end_transaction(event);
 }

@@ -10,12 +10,19 @@ CREATE OR REPLACE FUNCTION snowflake_backends(
 	OUT pid int, OUT ids_issued bigint, OUT last_id bigint, OUT waits bigint)
 	RETURNS SETOF record
 	AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE STRICT PARALLEL RESTRICTED;
+CREATE OR REPLACE FUNCTION snowflake_internal_holders(OUT pid int, OUT transaction xid, OUT since timestamptz)
+	RETURNS SETOF record
+	AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE STRICT PARALLEL RESTRICTED;
 
 CREATE OR REPLACE VIEW snowflake_status AS SELECT * FROM snowflake_status();
-CREATE OR REPLACE VIEW snowflake_backends AS SELECT * FROM snowflake_backends();
+CREATE OR REPLACE VIEW snowflake_backends AS
+	SELECT pid, ids_issued, last_id, waits, since AS holds_horizon_since, gid
+	FROM snowflake_backends() FULL JOIN snowflake_internal_holders() USING (pid)
+		LEFT JOIN pg_catalog.pg_prepared_xacts USING (transaction);
 
 COMMENT ON FUNCTION snowflake_status(snowflake_layout, int)
 	IS 'the state of the generator, for a layout and shard';
-COMMENT ON FUNCTION snowflake_backends() IS 'the rows of view snowflake_backends';
+COMMENT ON FUNCTION snowflake_backends() IS 'what each backend has generated';
+COMMENT ON FUNCTION snowflake_internal_holders() IS 'the transactions that hold back the horizon';
 COMMENT ON VIEW snowflake_status IS 'the state of the generator, for snowflake_nextval()';
-COMMENT ON VIEW snowflake_backends IS 'what each backend has generated';
+COMMENT ON VIEW snowflake_backends IS 'what each backend has generated, and who holds back the horizon';

@@ -56,6 +56,7 @@
 #define wait_event_named(name) WaitEventExtensionNew(name)
 #else
 #define wait_event_named(name) PG_WAIT_EXTENSION
+#define TransamVariables ShmemVariableCache
 #define MyProcNumber (MyProc->pgprocno)
 #endif
 

@@ -9,13 +9,10 @@
 #include "access/xlog.h"
 #include "catalog/pg_am.h"
 #include "catalog/pg_authid.h"
-#include "catalog/pg_opfamily.h"
-#include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "storage/lmgr.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
-#include "utils/fmgroids.h"
 #include "utils/rel.h"
 #include "utils/rls.h"
 #include "utils/snapmgr.h"
@@ -23,6 +20,7 @@
 #include "common/clock.h"
 #include "common/result_row.h"
 #include "catalog/column_layout.h"
+#include "catalog/id_index.h"
 #include "state/cursor_table.h"
 #include "state/database_mark.h"
 #include "state/mark_file.h"
@@ -50,7 +48,6 @@ static void add_problem(FunctionCallInfo fcinfo, const char *severity,
 						const char *problem, const char *hint);
 static bool may_look_at(Relation table);
 static bool find_id_above(Relation table, AttrNumber column, int64 *id);
-static Relation open_if_it_leads_with(Oid oid, AttrNumber column);
 
 /* Returns the problems that are the same for every column. */
 Datum
@@ -237,53 +234,12 @@ may_look_at(Relation table)
 static bool
 find_id_above(Relation table, AttrNumber column, int64 *id)
 {
-	ListCell *cell;
-
-	foreach (cell, RelationGetIndexList(table))
-	{
-		Relation index = open_if_it_leads_with(lfirst_oid(cell), column);
-		ScanKeyData key;
-		SysScanDesc scan;
-		HeapTuple row;
-
-		if (index == NULL)
-			continue;
-		ScanKeyInit(&key, column, BTGreaterStrategyNumber, F_INT8GT,
-					Int64GetDatum(*id));
-		scan = systable_beginscan_ordered(table, index, GetActiveSnapshot(), 1,
-										  &key);
-		row = systable_getnext_ordered(scan,
-									   index->rd_indoption[0] & INDOPTION_DESC
-										   ? ForwardScanDirection
-										   : BackwardScanDirection);
-		if (row != NULL)
-			*id = DatumGetInt64(heap_getattr(row, column,
-											 RelationGetDescr(table),
-											 &(bool){0}));
-		systable_endscan_ordered(scan);
-		index_close(index, AccessShareLock);
-		return row != NULL;
-	}
-	return false;
-}
-
-/* Opens the index if it is a whole, valid btree that starts with this column. */
-static Relation
-open_if_it_leads_with(Oid oid, AttrNumber column)
-{
 	Relation index;
 
-	if (!ConditionalLockRelationOid(oid, AccessShareLock))
-		return NULL;
-	index = try_relation_open(oid, NoLock);
-	if (index != NULL && index->rd_index->indisvalid &&
-		index->rd_index->indkey.values[0] == column &&
-		index->rd_opfamily[0] == INTEGER_BTREE_FAM_OID &&
-		index->rd_opcintype[0] == INT8OID &&
-		heap_attisnull(index->rd_indextuple, Anum_pg_index_indpred, NULL))
-		return index;
-	if (index != NULL)
-		relation_close(index, NoLock);
-	UnlockRelationOid(oid, AccessShareLock);
-	return NULL;
+	if (*id == PG_INT64_MAX || (index = id_index_open(table, column)) == NULL)
+		return false;
+	*id = id_index_find(table, index, GetActiveSnapshot(), *id + 1,
+						PG_INT64_MAX, BackwardScanDirection);
+	index_close(index, AccessShareLock);
+	return *id >= 0;
 }

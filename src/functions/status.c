@@ -15,6 +15,8 @@
 #include "state/cursor_table.h"
 #include "state/gate.h"
 #include "state/mark_file.h"
+#include "state/pending.h"
+#include "state/prepared.h"
 #include "state/slot.h"
 #include "lease/survey.h"
 #include "generator/shard.h"
@@ -39,12 +41,16 @@ typedef enum StatusColumn
 
 PG_FUNCTION_INFO_V1(snowflake_status);
 PG_FUNCTION_INFO_V1(snowflake_backends);
+PG_FUNCTION_INFO_V1(snowflake_internal_holders);
 PG_FUNCTION_INFO_V1(snowflake_claims);
 
 static void describe_server(const Layout *layout, int64 requested, int64 floor,
 							Datum *values, bool *nulls);
 static Datum problem_text(const ErrorData *error);
 static void add_backend(FunctionCallInfo fcinfo, Slot *slot);
+static void add_holder(FunctionCallInfo fcinfo, int pid, TransactionId xid,
+					   int64 time);
+static bool may_see(Oid role);
 static Datum own_count(Slot *slot, Counter counter);
 
 Datum
@@ -76,6 +82,38 @@ snowflake_backends(PG_FUNCTION_ARGS)
 	InitMaterializedSRF(fcinfo, 0);
 	for (int i = 0; i < MaxBackends; i++)
 		add_backend(fcinfo, slot_at(i));
+	return (Datum) 0;
+}
+
+/* The transactions that hold back this database's horizon. */
+Datum
+snowflake_internal_holders(PG_FUNCTION_ARGS)
+{
+	ListCell *cell;
+
+	shmem_require();
+	InitMaterializedSRF(fcinfo, 0);
+	for (int i = 0; i < MaxBackends; i++)
+	{
+		int pid = slot_at(i)->pid;
+		int64 time;
+		bool is_shown;
+
+		pg_read_barrier();
+		time = pending_time(&pending_at(i)->open);
+		is_shown = time != NO_TIME &&
+				   pending_at(i)->database == MyDatabaseId &&
+				   may_see(slot_at(i)->role);
+		pg_read_barrier();
+		if (is_shown && pid != 0 && pid == slot_at(i)->pid)
+			add_holder(fcinfo, pid, InvalidTransactionId, time);
+	}
+	foreach (cell, prepared_in_database())
+	{
+		Prepared *prepared = lfirst(cell);
+
+		add_holder(fcinfo, 0, (TransactionId) prepared->xid, prepared->time);
+	}
 	return (Datum) 0;
 }
 
@@ -166,10 +204,26 @@ add_backend(FunctionCallInfo fcinfo, Slot *slot)
 		return;
 
 	nulls[2] = last_id < 0;
-	if (!has_privs_of_role(GetUserId(), ROLE_PG_READ_ALL_STATS) &&
-		!has_privs_of_role(GetUserId(), role))
+	if (!may_see(role))
 		nulls[1] = nulls[2] = nulls[3] = true;
 	result_add_row(fcinfo, values, nulls);
+}
+
+static void
+add_holder(FunctionCallInfo fcinfo, int pid, TransactionId xid, int64 time)
+{
+	Datum values[] = {Int32GetDatum(pid), TransactionIdGetDatum(xid),
+					  TimestampTzGetDatum(time_to_timestamp(time))};
+	bool nulls[] = {pid == 0, pid != 0, false};
+
+	result_add_row(fcinfo, values, nulls);
+}
+
+static bool
+may_see(Oid role)
+{
+	return has_privs_of_role(GetUserId(), ROLE_PG_READ_ALL_STATS) ||
+		   has_privs_of_role(GetUserId(), role);
 }
 
 static Datum

@@ -22,6 +22,7 @@
 #include "state/cursor_table.h"
 #include "state/gate.h"
 #include "state/origin.h"
+#include "state/pending.h"
 #include "state/shmem.h"
 #include "state/slot.h"
 #include "generator/admission.h"
@@ -35,7 +36,9 @@
 
 static Limits limits;
 
-/* Did the slow path end with an id, so that the limits passed all its checks? */
+/*
+ * Did the slow path end with an id, so that the limits passed all its checks?
+ */
 static bool limits_proven;
 
 /* The hot path issues id times before this; 0 shuts it. */
@@ -148,6 +151,7 @@ next_slowly(const Layout *layout, int64 requested)
 				errhint("Mark the calling function PARALLEL RESTRICTED."));
 
 	slot_take();
+	pending_take();
 	hot_until = 0;
 	limits_proven = false;
 	PG_TRY();
@@ -249,6 +253,10 @@ take_position(const Layout *layout, int64 requested, int32 shard, int64 now,
 		if (unlikely(step.verdict != STEP_ISSUE || step.time >= until ||
 					 gate_version() != limits.version))
 			return -1;
+		pending_announce(step.time,
+						 step.time > now ||
+							 (step.position >> (layout->sequence_bits - 1) &
+							  1));
 	} while (!pg_atomic_compare_exchange_u64(cursor, &old, step.position));
 
 	/* The swap is a full barrier, and so is closing the gate. */

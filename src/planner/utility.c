@@ -108,7 +108,8 @@ utility_check_first_call(const PlannerInfo *root, const FuncExpr *call)
 		 portal->commandTag == CMDTAG_SELECT) &&
 		strcmp(CurrentMemoryContext->name, "ExecutorState") == 0 &&
 		!contain_var_clause((Node *) call->args) &&
-		is_call_of(llast(call->args), "snowflake_default_layout"))
+		(is_call_of(linitial(call->args), "snowflake_default_layout") ||
+		 is_call_of(llast(call->args), "snowflake_default_layout")))
 		left_out_refuse(call->funcid);
 }
 

@@ -44,6 +44,24 @@ cursor_tick_from(const Layout *layout, int64 time)
 }
 
 /*
+ * The sequence number at which a tick starts, unless the previous tick ran
+ * over into it.  Scattering it keeps "id % n" even when ids are few.  A
+ * counter would not do: two tables that take turns would each get only even or
+ * only odd ids.
+ */
+static inline uint64
+cursor_scatter(const Layout *layout, int64 tick)
+{
+	const uint64 golden = UINT64CONST(0x9E3779B97F4A7C15); /* 2^64 / phi */
+	uint64 hash = (uint64) tick * golden;
+
+	if (layout->sequence_first)
+		return 0;
+	return (hash ^ hash >> 32) * golden >> 56 &
+		   field_max(layout->sequence_bits) >> 2;
+}
+
+/*
  * Decide on the position after "cursor".  No position is taken whose tick
  * starts before "floor".  "waited" is how long the caller has slept for this
  * same position.  "now" and "floor" lie between 0 and TIME_END.
@@ -62,7 +80,7 @@ cursor_step(const Layout *layout, const ClockPolicy *policy, uint64 cursor,
 	if (tick < first_tick)
 	{
 		tick = first_tick;
-		step.position = (uint64) tick << bits;
+		step.position = (uint64) tick << bits | cursor_scatter(layout, tick);
 	}
 	step.time = tick * layout->tick;
 
@@ -106,6 +124,29 @@ cursor_id(const Layout *layout, uint64 position, int shard)
 	return layout_pack(layout, tick - layout_ticks(layout, layout->epoch),
 					   shard,
 					   (int64) (position & field_max(layout->sequence_bits)));
+}
+
+/*
+ * The first id that can still be issued, or that is in the tick of "pending".
+ * A copy of the database knows only its mark, and may carry on from there, so
+ * the result never passes that mark.
+ */
+static inline int64
+cursor_horizon(const Layout *layout, int shard, uint64 cursor, int64 floor,
+			   int64 mark, int64 pending)
+{
+	int64 next = (int64) ((cursor + 1) >> layout->sequence_bits);
+	int64 limit =
+		Min(cursor_tick_from(layout, mark), layout_ticks(layout, pending));
+	int64 tick = Min(Max(next, cursor_tick_from(layout, floor)), limit);
+	int64 ticks = tick - layout_ticks(layout, layout->epoch);
+
+	if (ticks < 0)
+		return 0;
+	if (ticks > field_max(layout->time_bits))
+		return layout_last_id(layout);
+	return tick == next && tick < limit ? cursor_id(layout, cursor + 1, shard)
+										: layout_pack(layout, ticks, 0, 0);
 }
 
 #endif

@@ -15,6 +15,7 @@
 
 #include "common/settings.h"
 #include "state/claim.h"
+#include "state/cursor_table.h"
 #include "state/gate.h"
 #include "state/mark_file.h"
 #include "state/shmem.h"
@@ -120,6 +121,13 @@ claim_publish(const Lease *lease, const char *problem)
 {
 	gate_lock(LW_EXCLUSIVE);
 	gate_close();
+
+	/*
+	 * Another shard has another cursor.  Its ids must still follow the earlier
+	 * ones, since nobody tells a polling reader that the shard has changed.
+	 */
+	if (lease->claim.shard != shared->lease.claim.shard)
+		mark_file_raise_floor(cursor_table_latest() + 1);
 	set_lease(lease);
 	strlcpy(shared->problem, problem, MAX_PROBLEM_TEXT);
 	gate_unlock();

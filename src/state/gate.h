@@ -12,7 +12,7 @@
  * higher mark, needs just the lock.
  *
  * Lock order: the sequence snowflake_mark, the mark file's write lock, that
- * sequence's page, the gate.  The origin's lock is held with no other.
+ * sequence's page, the gate.  The other locks are held alone.
  */
 #ifndef SNOWFLAKE_GATE_H
 #define SNOWFLAKE_GATE_H

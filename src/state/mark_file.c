@@ -96,6 +96,13 @@ mark_file_state(void)
 	return state;
 }
 
+/* The caller has closed the gate.  The floor is not past the mark. */
+void
+mark_file_raise_floor(int64 floor)
+{
+	shared->state.floor = Max(shared->state.floor, floor);
+}
+
 /*
  * The id time from which the mark is due for renewal: the second half of the
  * reserve.  Takes no lock, and holds while the gate's version is the one at

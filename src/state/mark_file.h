@@ -9,7 +9,7 @@ typedef struct FileMark
 {
 	bool readable;		/* if not, no id may be issued */
 	bool write_begun;	/* the latest write is under way, or has failed */
-	int64 floor;		/* the mark that this run found */
+	int64 floor;		/* at first, the mark that this run found */
 	int64 mark;			/* durable; every id's time is before it */
 	int64 renew_at;		/* from this id time on, the mark is due for renewal */
 	int64 clock_offset; /* clock less steady clock, when last believed */
@@ -22,6 +22,7 @@ extern FileMark mark_file_at_start(void);
 extern FileMark mark_file_state(void);
 extern FileMark mark_file_require(void);
 extern int64 mark_file_clock_step(const FileMark *file, int64 now);
+extern void mark_file_raise_floor(int64 floor);
 extern bool mark_file_leapt(const FileMark *file, int64 now, int64 floor);
 extern int64 mark_file_renew_at(const FileMark *file);
 extern void mark_file_cover(int64 time, int64 now, const FileMark *file);

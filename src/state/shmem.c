@@ -47,7 +47,8 @@ typedef struct Anchor
 
 static const char *const lock_names[LOCKS] = {"SnowflakeMarkFile",
 											  "SnowflakeGate",
-											  "SnowflakeOrigin"};
+											  "SnowflakeOrigin",
+											  "SnowflakePrepared"};
 
 bool shmem_attached;
 

@@ -13,6 +13,7 @@ typedef enum ShmemLockId
 	LOCK_MARK_FILE,
 	LOCK_GATE,
 	LOCK_ORIGIN,
+	LOCK_PREPARED,
 	LOCKS
 } ShmemLockId;
 

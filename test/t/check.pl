@@ -88,7 +88,7 @@ like($node->sql($check), qr/^warning\|server\|snowflake.coordinator is set but n
 $node->configure('snowflake.coordinator' => '');
 
 $node->freeze(time + 5);
-$node->sql("SELECT count(*) FROM snowflake_nextvals(128 * 950, 'js53')");
+$node->sql("SELECT count(*) FROM snowflake_nextvals(128 * 949 + 64, 'js53')");
 like($node->sql($check), qr/^warning\|server\|ids are 949 ms ahead of the clock/, 'drift near its limit');
 
 done_testing();

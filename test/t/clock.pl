@@ -19,7 +19,7 @@ is( $node->sql(
 
 $node->configure('snowflake.max_wait' => '200ms');
 is($node->sql("SELECT snowflake_timestamp(max(id), 'js53') - now()
-		FROM snowflake_nextvals(128 * 1001, 'js53') id"),
+		FROM snowflake_nextvals(128 * 1001 - 1 - snowflake_nextval('js53') % 128, 'js53') id"),
 	'00:00:01', 'the whole drift can be used');
 like($node->error_of("SELECT snowflake_nextval('js53')"), $behind,
 	'the wait for a clock that never moves is bounded');

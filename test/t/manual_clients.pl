@@ -16,6 +16,8 @@ like($printed->{UUIDs}, qr/\|t$/, 'a UUID reads back');
 like($printed->{'Reading a new id'}, qr/^(\d+)\n\1$/, 'RETURNING and snowflake_currval() agree');
 like($node->error_of('INSERT INTO orders DEFAULT VALUES; SELECT lastval()', 'clients'),
 	qr/55000: lastval is not yet defined/, 'lastval() does not see the id');
-is($printed->{'Do not bucket by `id % n`'}, "1|16\n", 'a remainder is skewed, and a hash is not');
+is($node->sql(q{CREATE TABLE quiet AS SELECT snowflake_nextval() AS id, n % 2 AS turn FROM generate_series(1, 1600) n WHERE pg_sleep(0.001 + n * 0) IS NOT NULL;
+		SELECT count(*), min(n) > 130 FROM (SELECT count(*) AS n FROM quiet GROUP BY turn, id % 4) s}, 'clients'),
+	'8|t', 'remainders are even at low traffic, also for two tables that take turns');
 
 done_testing();

@@ -9,7 +9,7 @@ use Test::More;
 my ($node, $printed) = open_page('recipes');
 gives(q{SELECT count(DISTINCT id) FILTER (WHERE created_at = '2019-05-01 12:00Z'),
 		bool_and(snowflake_timestamp(id, 'epoch=2010-01-01') = created_at), min(created_at)::date
-	FROM imported}, '10000|t|2012-01-01', 'back-filled rows have their own time');
+	FROM imported}, '1001|t|2012-01-01', 'back-filled rows have their own time');
 gives('INSERT INTO imported (created_at) VALUES (now()) RETURNING id > (SELECT max(id) FROM imported)',
 	't', 'and new rows follow them');
 

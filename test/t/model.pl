@@ -1,4 +1,4 @@
-# spin checks the models in test/model, and finds the duplicate in each that
+# spin checks the models in test/model, and finds the fault in each that
 # has a protection taken out.
 use strict;
 use warnings;
@@ -6,7 +6,8 @@ use warnings;
 use PostgreSQL::Test::Utils;
 use Test::More;
 
-my %protections = (server => [qw(SYNC FLOOR)], lease => [qw(INHERIT COMPARE GATE)], database => [qw(PEEK CLOSE ORDER)]);
+my %protections = (server => [qw(SYNC FLOOR)], lease => [qw(INHERIT COMPARE GATE)], database => [qw(PEEK CLOSE ORDER)],
+	horizon => [qw(ANNOUNCE CURSOR_FIRST OPEN_FIRST HISTORY XID_FIRST)]);
 my $dir = PostgreSQL::Test::Utils::tempdir;
 chdir $dir or die "chdir: $!";
 
@@ -23,9 +24,9 @@ sub verify
 for my $model (sort keys %protections)
 {
 	my $report = verify($model);
-	like($report, qr/errors: 0$/m, "$model: no duplicate");
+	like($report, qr/errors: 0$/m, "$model: no fault");
 	unlike($report, qr/not completed|too small|out of memory/, "$model: in any reachable state");
-	like(verify($model, "-DNO_$_"), qr/assertion violated/, "$model without \L$_\E: a duplicate")
+	like(verify($model, "-DNO_$_"), qr/assertion violated/, "$model without \L$_\E: a fault")
 	  for @{ $protections{$model} };
 }
 

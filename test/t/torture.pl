@@ -29,7 +29,7 @@ $blank->sql("CREATE DATABASE $_ TEMPLATE template0") for @databases;
 $blank->stop;
 $blank->backup_fs_cold('blank');
 
-my ($servers, $writers_failed, $mistaken, $coordinator, $domain, %shard_conf, %dealt, @clones);
+my ($servers, $writers_failed, $mistaken, $polled, $skipped, $coordinator, $domain, %shard_conf, %dealt, @clones);
 my $highest_offset = 0;
 
 sub step_clock
@@ -81,9 +81,17 @@ sub start_writers
 	return $node;
 }
 
+# Every row below a reader's position must be one that the reader has counted.
 sub retire
 {
 	my ($node) = @_;
+	for my $database (@databases)
+	{
+		my ($seen, $stored) = split /\|/, $node->sql(
+			'SELECT sum(seen), sum((SELECT count(*) FROM t WHERE layout = p.layout AND id < below)) FROM polled p', $database);
+		$polled = max($polled // 0, $seen);
+		$skipped += abs($stored - $seen);
+	}
 	$node->stop('immediate');
 	$_->signal('TERM') for @{ $node->{writers} };
 	$writers_failed += grep { !$_->finish } @{ $node->{writers} };
@@ -93,7 +101,8 @@ sub retire
 sub fresh_server
 {
 	my $node = new_server($blank, $highest_offset, backup => 'blank');
-	$node->sql('CREATE EXTENSION snowflake; CREATE TABLE t (layout int, id bigint)', $_) for @databases;
+	$node->sql('CREATE EXTENSION snowflake; CREATE TABLE t (layout int, id bigint); CREATE INDEX ON t (layout, id);
+		CREATE TABLE polled AS SELECT generate_series(0, 3) AS layout, 0::bigint AS below, 0::bigint AS seen', $_) for @databases;
 	return start_writers($node);
 }
 
@@ -261,5 +270,7 @@ is($count{repeated},  0, 'promise 1: no id twice on a server and its clones, or 
 is($count{unordered}, 0, 'promise 2: later calls get larger ids');
 is($count{reissued},  0, 'promise 3: a copy stays above the ids that it holds');
 is($count{dishonest}, 0, 'promise 4: times are honest');
+cmp_ok($polled, '>', 100, "one database's readers polled $polled rows");
+is($skipped, 0, 'promise 6: polling below the horizon skips no row');
 
 done_testing();

@@ -22,7 +22,7 @@ $node->refuses(qr/2200H: layout "standard" has run out of time/, 'past the end')
 # The very last ids are issued, and then nothing wraps.
 $node->configure('snowflake.max_leap' => -1);
 $node->set_clock('2094-09-07 15:47:35');
-is($node->sql("SET snowflake.shard_id = 31; SELECT max(id) FROM snowflake_nextvals(552 * 128, 'js53') id"),
+is($node->sql("SET snowflake.shard_id = 31; SELECT max(id) FROM snowflake_nextvals(552 * 128 - 1 - snowflake_nextval('js53') % 128, 'js53') id"),
 	'9007199254740991', 'the last id');
 like($node->error_of("SET snowflake.shard_id = 31; SELECT snowflake_nextval('js53')"),
 	qr/2200H/, 'and no more');

@@ -4,7 +4,8 @@
  *
  * Draws ids until SIGTERM, and logs every one that it sees, whether its
  * transaction then commits, rolls back or dies.  A refusal is in order; any
- * other error from a live server is not.
+ * other error from a live server is not.  Now and then it polls, and counts
+ * the rows up to the horizon in the database itself.
  */
 #include <endian.h>
 #include <signal.h>
@@ -107,6 +108,17 @@ draw(Batch batch, int64_t drift, const volatile FakedClock *clock, FILE *log)
 	return id;
 }
 
+static void
+poll_rows(long layout)
+{
+	char sql[400];
+
+	snprintf(sql, sizeof(sql),
+			 "UPDATE polled p SET below = greatest(below, h), seen = seen + (SELECT count(*) FROM t WHERE t.layout = p.layout AND id >= below AND id < h) FROM snowflake_horizon('%s') h WHERE layout = %ld",
+			 layouts[layout].name, layout);
+	PQclear(run(sql));
+}
+
 int
 main(int argc, char **argv)
 {
@@ -144,6 +156,8 @@ main(int argc, char **argv)
 		if (ending > 0 && id >= 0)
 			PQclear(run(sql));
 		PQclear(run(ending == 1 ? "ROLLBACK" : "COMMIT"));
+		if (random() % 2)
+			poll_rows(random() % LAYOUTS);
 		if (!in_burst())
 			usleep(2000);
 	}

@@ -108,11 +108,13 @@ sub spares
 	cmp_ok($spare->sql("SELECT snowflake_nextval('sonyflake')"),
 		'>', $highest, 'above all that the holder issued');
 
+	my $horizon = $spare->sql('SELECT snowflake_horizon() FROM snowflake_nextval()');
 	$spare->configure('snowflake.coordinator' => $coordinator->address('split'),
 		'snowflake.lease_shards' => 6, 'snowflake.datacenter_id' => 2);
 	$spare->await('SELECT shard_id = 2 * 32 + 6 FROM snowflake_status');
 	is($spare->sql('SELECT datacenter, worker FROM snowflake_decode(snowflake_nextval())'),
 		'2|6', 'a reload moves to another shard and datacenter');
+	cmp_ok($spare->next_id, '>=', $horizon, 'whose ids are past the horizon, though the clock is behind');
 
 	# Logical time can outrun the claim, which then has to follow it.
 	$spare->sql("SELECT snowflake_advance(snowflake_min_id(now() + '1 day'))");

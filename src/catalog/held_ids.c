@@ -1,0 +1,178 @@
+/*
+ * held_ids.c
+ *		Tells whether a table, with its partitions or children, holds an id.
+ *
+ * Like a unique index, this counts uncommitted rows and ignores row security.
+ * A table with an index on the column is asked for each id.  Any other is read
+ * once.  Rows that are stored after held_ids_read() may be missed.
+ */
+#include "postgres.h"
+
+#include "access/genam.h"
+#include "access/htup_details.h"
+#include "access/relation.h"
+#include "catalog/pg_inherits.h"
+#include "miscadmin.h"
+#include "storage/lmgr.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+#include "utils/snapmgr.h"
+
+#include "catalog/held_ids.h"
+#include "catalog/id_index.h"
+
+typedef struct Indexed
+{
+	Oid table;
+	Oid index;
+	int64 low; /* it has no id outside these */
+	int64 high;
+} Indexed;
+
+struct HeldIds
+{
+	List *indexed;
+	int64 *sorted; /* the ids of the other tables */
+	Size count;
+	Size room;
+};
+
+static void check_readable(Oid table);
+static void read_table(HeldIds *held, Relation table, AttrNumber column,
+					   bool is_alone);
+static int64 find(Relation table, Relation index, int64 low, int64 high,
+				  ScanDirection direction);
+static int compare_ids(const void *a, const void *b);
+
+HeldIds *
+held_ids_read(Oid root, const char *column)
+{
+	HeldIds *held = palloc(sizeof(HeldIds));
+	List *tables;
+	ListCell *cell;
+
+	*held = (HeldIds){.sorted = palloc(sizeof(int64)), .room = 1};
+	LockRelationOid(root, AccessShareLock);
+	tables = find_all_inheritors(root, AccessShareLock, NULL);
+	foreach (cell, tables)
+		check_readable(lfirst_oid(cell));
+	foreach (cell, tables)
+	{
+		Relation table = relation_open(lfirst_oid(cell), NoLock);
+
+		if (table->rd_rel->relkind == RELKIND_RELATION &&
+			!RELATION_IS_OTHER_TEMP(table))
+			read_table(held, table, get_attnum(lfirst_oid(cell), column),
+					   list_length(tables) == 1);
+		relation_close(table, NoLock);
+	}
+	qsort(held->sorted, held->count, sizeof(int64), compare_ids);
+	return held;
+}
+
+bool
+held_ids_contain(const HeldIds *held, int64 id)
+{
+	bool found = bsearch(&id, held->sorted, held->count, sizeof(int64),
+						 compare_ids) != NULL;
+	ListCell *cell;
+
+	foreach (cell, held->indexed)
+	{
+		Indexed *one = lfirst(cell);
+		Relation table;
+		Relation index;
+
+		if (found || id < one->low || id > one->high)
+			continue;
+		table = relation_open(one->table, AccessShareLock);
+		index = index_open(one->index, AccessShareLock);
+		found = find(table, index, id, id, ForwardScanDirection) >= 0;
+		index_close(index, NoLock);
+		relation_close(table, NoLock);
+	}
+	return found;
+}
+
+/*
+ * While ALTER TABLE copies a table into one with the name below, the rows do
+ * not match the table's definition.
+ */
+static void
+check_readable(Oid table)
+{
+	if (get_rel_relkind(table) == RELKIND_FOREIGN_TABLE)
+		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+				errmsg("cannot see which ids foreign table \"%s\" holds",
+					   get_rel_name(table)),
+				errhint("Import its rows on the server that stores them."));
+	if (OidIsValid(get_relname_relid(psprintf("pg_temp_%u", table),
+									 get_rel_namespace(table))))
+		ereport(ERROR, errcode(ERRCODE_OBJECT_IN_USE),
+				errmsg("cannot see which ids table \"%s\" holds while it is being rewritten",
+					   get_rel_name(table)),
+				errhint("Alter the table first, and then set the ids with UPDATE."));
+}
+
+static void
+read_table(HeldIds *held, Relation table, AttrNumber column, bool is_alone)
+{
+	Relation index = id_index_open(table, column);
+	SnapshotData dirty;
+	SysScanDesc scan;
+	HeapTuple row;
+
+	if (index != NULL)
+	{
+		Indexed *one = palloc(sizeof(Indexed));
+
+		*one = (Indexed){RelationGetRelid(table), RelationGetRelid(index), 0,
+						 PG_INT64_MAX};
+		if (!is_alone)
+		{
+			one->low = find(table, index, 0, one->high, ForwardScanDirection);
+			one->high =
+				find(table, index, 0, one->high, BackwardScanDirection);
+		}
+		held->indexed = lappend(held->indexed, one);
+		index_close(index, NoLock);
+		return;
+	}
+
+	InitDirtySnapshot(dirty);
+	scan = systable_beginscan(table, InvalidOid, false, &dirty, 0, NULL);
+	while ((row = systable_getnext(scan)) != NULL)
+	{
+		bool is_null;
+		Datum id =
+			heap_getattr(row, column, RelationGetDescr(table), &is_null);
+
+		CHECK_FOR_INTERRUPTS();
+		if (is_null)
+			continue;
+		if (held->count == held->room)
+			held->sorted =
+				repalloc_huge(held->sorted, (held->room *= 2) * sizeof(int64));
+		held->sorted[held->count++] = DatumGetInt64(id);
+	}
+	systable_endscan(scan);
+}
+
+static int64
+find(Relation table, Relation index, int64 low, int64 high,
+	 ScanDirection direction)
+{
+	SnapshotData dirty;
+
+	InitDirtySnapshot(dirty);
+	return id_index_find(table, index, &dirty, low, high, direction);
+}
+
+static int
+compare_ids(const void *a, const void *b)
+{
+	int64 x = *(const int64 *) a;
+	int64 y = *(const int64 *) b;
+
+	return (x > y) - (x < y);
+}

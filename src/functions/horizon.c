@@ -1,0 +1,109 @@
+/*
+ * horizon.c
+ *		snowflake_horizon(): the id below which no more rows can appear.
+ *
+ * docs/design.md has the argument.
+ */
+#include "postgres.h"
+
+#include "access/xlog.h"
+#include "utils/snapmgr.h"
+
+#include "pure/cursor.h"
+#include "common/clock.h"
+#include "common/transaction_table.h"
+#include "state/cursor_table.h"
+#include "state/database_mark.h"
+#include "state/pending.h"
+#include "state/shmem.h"
+#include "generator/shard.h"
+#include "functions/nextval.h"
+
+/*
+ * A statement must get one answer wherever it asks.  If the answer rose during
+ * a scan, the scan could leave out one row and return a later one.  Below one
+ * xmax, transactions only ever end, so xmax and their count tell snapshots
+ * apart.
+ */
+typedef struct Question
+{
+	Layout layout;
+	int64 requested;
+	TransactionId xmax;
+	uint32 running;
+} Question;
+
+typedef struct Answer
+{
+	Question question;
+	int64 horizon;
+} Answer;
+
+PG_FUNCTION_INFO_V1(snowflake_horizon);
+
+static HTAB *answers;
+
+static int64 work_out(const Layout *layout, int64 requested,
+					  Snapshot snapshot);
+static int32 require_shard(const Layout *layout, int64 requested);
+
+Datum
+snowflake_horizon(PG_FUNCTION_ARGS)
+{
+	Snapshot snapshot =
+		ActiveSnapshotSet() ? GetActiveSnapshot() : GetTransactionSnapshot();
+	Question question = {*layout_argument(fcinfo, 0),
+						 shard_argument(fcinfo, 1), snapshot->xmax,
+						 snapshot->xcnt};
+	Answer *answer;
+
+	if (RecoveryInProgress() || snapshot->takenDuringRecovery)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("cannot find the snowflake horizon on a standby"),
+				errdetail("Only the primary knows which ids its open transactions have drawn."),
+				errhint("Run the query on the primary, in a transaction that began after any promotion."));
+
+	transaction_table(&answers, sizeof(Question), sizeof(Answer));
+	if ((answer = hash_search(answers, &question, HASH_FIND, NULL)) == NULL)
+	{
+		int64 horizon =
+			work_out(&question.layout, question.requested, snapshot);
+
+		answer = hash_search(answers, &question, HASH_ENTER, NULL);
+		answer->horizon = horizon;
+	}
+	PG_RETURN_INT64(answer->horizon);
+}
+
+static int64
+work_out(const Layout *layout, int64 requested, Snapshot snapshot)
+{
+	int32 shard = require_shard(layout, requested);
+	DatabaseMark seen = database_mark_read();
+	uint64 cursor = pg_atomic_read_u64(cursor_for(layout, shard));
+
+	/* The generator refuses such a floor, and so it is likely to be reset. */
+	if (seen.floor - clock_now() > settings_leap_limit())
+		seen.floor = 0;
+
+	/* Whoever moved the cursor so far had announced the id's time before. */
+	pg_read_barrier();
+	return cursor_horizon(layout, shard, cursor, seen.floor, seen.mark,
+						  pending_earliest(snapshot));
+}
+
+static int32
+require_shard(const Layout *layout, int64 requested)
+{
+	Claim claim;
+	int32 shard;
+
+	settings_require();
+	shmem_require();
+	claim = claim_current();
+	if ((shard = shard_require(layout, requested, &claim)) < 0)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("this server holds no snowflake shard"),
+				errhint("Try again when snowflake_status shows that it is ready."));
+	return shard;
+}

@@ -1,0 +1,153 @@
+# snowflake_horizon(), in interleavings that are forced.  The torture test has those that chance gives.
+use strict;
+use warnings;
+
+use PostgreSQL::Test::Utils;
+use Snowflake::Node;
+use Test::More;
+
+my $node = Snowflake::Node->create('main', init => { allows_streaming => 1 }, clock => 0,
+	conf => { max_prepared_transactions => 3, max_connections => 20, autovacuum => 'off', 'snowflake.logical_shards' => 9 });
+$node->sql('CREATE TABLE t (id bigint PRIMARY KEY DEFAULT snowflake_nextval()); CREATE ROLE plain LOGIN; CREATE DATABASE other');
+$node->sql('CREATE EXTENSION snowflake; CREATE TABLE t (id bigint DEFAULT snowflake_nextval())', 'other');
+
+# Each insert has a tick of its own.
+my $insert = 'INSERT INTO t SELECT snowflake_nextval() FROM pg_sleep(0.002) RETURNING id';
+my $horizon = 'SELECT snowflake_horizon()';
+my ($writer, $reader) = map { $node->session } 1 .. 2;
+
+sub stands_between
+{
+	my ($answer, $seen, $unseen, $name) = @_;
+	local $Test::Builder::Level = $Test::Builder::Level + 1;
+	return ok($seen < $answer && $answer <= $unseen, $name) || diag("$seen, $answer, $unseen");
+}
+
+is($node->sql($horizon), 0, 'before the first id, nothing is below it');
+my $before = $node->sql($insert);
+is($node->sql($horizon), $before + 1, 'with nothing open, it is the next id');
+is($node->sql("BEGIN READ ONLY; SET ROLE plain; $horizon; SELECT ids_issued FROM snowflake_status; SELECT pg_current_xact_id_if_assigned()"),
+	($before + 1) . "\n1\n", 'any role may ask, and that draws and writes nothing');
+
+for my $case (
+	[ 'an open transaction', "BEGIN; $insert" ],
+	[ 'an id that is only drawn', 'BEGIN; SELECT snowflake_nextval() FROM pg_sleep(0.002)' ],
+	[ 'an id from a savepoint that was rolled back', "BEGIN; SAVEPOINT s; $insert; ROLLBACK TO s" ],
+	[ 'a serializable transaction', "BEGIN ISOLATION LEVEL SERIALIZABLE; $insert" ])
+{
+	for my $end (qw(COMMIT ROLLBACK))
+	{
+		my $open = $writer->query_safe($case->[1]);
+		my $later = $node->sql($insert);
+		stands_between($node->sql($horizon), $before, $open, "$case->[0] holds it back");
+		$writer->query_safe($end);
+		is($node->sql($horizon), $later + 1, "until $end");
+		$before = $later;
+	}
+}
+
+my $open = $writer->query_safe("BEGIN; $insert");
+my $pid = $writer->query_safe('SELECT pg_backend_pid()');
+my $holders = 'SELECT pid, gid, holds_horizon_since FROM snowflake_backends WHERE holds_horizon_since IS NOT NULL';
+is($node->sql($holders), $node->sql("SELECT $pid, NULL, snowflake_timestamp($open)"), 'the view shows who, and since when');
+is($node->sql("SET ROLE plain; $holders"), '', 'but not to another role');
+stands_between($writer->query_safe($horizon), $before, $open, "a transaction's own ids hold it back too");
+my $elsewhere = $node->sql($insert, 'other');
+is($node->sql("$horizon; $holders", 'other'), $elsewhere + 1, 'another database is not held back');
+$writer->query_safe('COMMIT');
+
+# The snapshot is taken, transactions commit, and only then comes the call.
+for my $commits (1, 2, 17, 1000, 70_000)
+{
+	$before = $writer->query_safe($insert);
+	$reader->query_safe('BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT');
+	my $first = $writer->query_safe($insert);
+	$writer->query_safe("DO \$\$ BEGIN FOR i IN 2..$commits LOOP INSERT INTO t DEFAULT VALUES; COMMIT; END LOOP; END \$\$");
+	stands_between($reader->query_safe("$horizon; COMMIT"), $commits == 1 ? 0 : -1, $first, "$commits commits after the snapshot hold it back");
+}
+
+$before = $node->sql($insert);
+$writer->query_safe('SELECT pg_advisory_lock(1)');
+$reader->query_until(qr/asked/, "\\echo asked\nSELECT snowflake_horizon(shard => (SELECT NULL::int FROM pg_advisory_xact_lock(1))) AS h \\gset\n");
+$node->await("SELECT count(*) = 1 FROM pg_locks WHERE NOT granted");
+my $unseen = $node->sql($insert);
+$node->sql($insert, 'other') for 1 .. 25;    # these take over the slot of that backend
+$writer->query_safe('SELECT pg_advisory_unlock(1)');
+cmp_ok($reader->query_safe('SELECT :h'), '<=', $unseen, 'so does a commit within a statement, by a backend that has gone');
+
+$open = $writer->query_safe("BEGIN; $insert");
+$reader->query_safe("BEGIN; DECLARE scan CURSOR FOR $horizon FROM generate_series(1, 2)");
+my $first = $reader->query_safe('FETCH scan');
+$writer->query_safe('ROLLBACK');
+$reader->query_safe($horizon);
+is($reader->query_safe('FETCH scan; COMMIT'), $first, 'a statement gets one answer throughout');
+
+# The second id of this transaction is the earlier one, since its tick is a second long.
+my $slow = 'tick=1s, time=31';
+$node->sql("SELECT count(*) FROM snowflake_nextvals(1, '$slow')");
+$open = $writer->query_safe("BEGIN; SELECT FROM snowflake_nextval(); SELECT snowflake_nextval('$slow')") =~ s/\s//gr;
+cmp_ok($node->sql("SELECT snowflake_horizon('$slow')"), '<=', $open, 'two layouts in one transaction');
+$writer->query_safe('COMMIT');
+is($node->sql("SELECT snowflake_horizon('$slow') > $open"), 't', 'and a row is below it before its tick is over');
+is($node->sql('SELECT snowflake_nextval(shard => 9) AS id \gset
+	SELECT snowflake_horizon(shard => 9) - :id'), 1, 'a logical shard has its own');
+
+like($node->sql('SET plan_cache_mode = force_generic_plan; ANALYZE t;
+	PREPARE poll AS SELECT * FROM t WHERE id > $1 AND id < snowflake_horizon() ORDER BY id LIMIT 100; EXPLAIN EXECUTE poll(1)'),
+	qr/Index Cond: \(\(id > \$1\) AND \(id < snowflake_horizon\(/, 'it is an index condition in a generic plan');
+
+# Prepared transactions
+$before = $node->sql($insert);
+my $prepared = $node->sql("BEGIN; $insert; PREPARE TRANSACTION 'slow'");
+my $later = $node->sql($insert);
+stands_between($node->sql($horizon), $before, $prepared, 'a prepared transaction holds it back');
+$node->sql("BEGIN; INSERT INTO t DEFAULT VALUES; PREPARE TRANSACTION 'p'; COMMIT PREPARED 'p';" x 400);
+stands_between($node->sql($horizon), $before, $prepared, 'while many others come and go');
+$_->quit for $writer, $reader;
+for my $mode (qw(fast immediate))
+{
+	$node->restart($mode);
+	stands_between($node->sql($horizon), $before, $prepared, "and after a restart in $mode mode");
+}
+is($node->sql($holders), $node->sql("SELECT NULL, 'slow', snowflake_timestamp($prepared)"), 'the view names it');
+
+my $standby = $node->copy('standby', init => { has_streaming => 1 }, clock => -3600);
+like($standby->error_of($horizon), qr/55000: .*standby.*HINT/s, 'a standby refuses');
+$reader = $standby->session;
+$reader->query_safe('BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT');
+$standby->promote;
+is($reader->query("$horizon; \\echo :SQLSTATE"), '55000', 'and so does a snapshot from before its promotion');
+$reader->quit;
+stands_between($standby->sql($horizon), $before, $prepared, 'a promoted standby knows the prepared transaction');
+$standby->sql("COMMIT PREPARED 'slow'");
+is($standby->sql('SELECT snowflake_horizon() > max(id) FROM t'), 't', 'and then shows every row, though its clock is behind');
+$standby->stop;
+
+$node->restart;
+$reader = $node->session;
+$reader->query_safe('BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT');
+$node->sql("COMMIT PREPARED 'slow'");
+cmp_ok($reader->query_safe("$horizon; COMMIT"), '<=', $prepared, "one that ends between the snapshot and the run's first call");
+is($node->sql('SELECT snowflake_horizon() > max(id) FROM t'), 't', 'after a restart, every row is below it');
+
+for my $others (0, 400)
+{
+	$prepared = $node->sql("BEGIN; $insert; PREPARE TRANSACTION 'slow'");
+	$reader->query_safe('BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT');
+	$node->sql("COMMIT PREPARED 'slow'");
+	$node->sql("BEGIN; INSERT INTO t DEFAULT VALUES; PREPARE TRANSACTION 'p'; COMMIT PREPARED 'p';" x $others);
+	cmp_ok($reader->query_safe("$horizon; COMMIT"), '<=', $prepared, "one that ends after the snapshot, before $others others");
+}
+$reader->quit;
+
+# A copy of this database would carry on from its mark, which the shared cursor has left behind.
+$node->set_clock(60);
+$node->sql($insert, 'other');
+is($node->sql("SELECT snowflake_timestamp(snowflake_horizon()) <= to_timestamp(last_value / 1e9) + '1 ms' FROM snowflake_mark"),
+	't', "it never passes the database's mark");
+
+$node->sql("CREATE TABLE m (id bigint DEFAULT snowflake_nextval('mastodon'))");
+like($node->error_of($horizon), qr/22023: .*snowflake_horizon\('mastodon'\)/s, 'beside another layout, the layout must be named');
+like($node->error_of("SET snowflake.shard_id = -1; SELECT snowflake_horizon('standard')"), qr/55000/, 'it needs a shard');
+
+done_testing();
