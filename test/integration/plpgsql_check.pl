@@ -8,6 +8,10 @@ use Test::More;
 my $node = Snowflake::Node->create('main');
 $node->sql("CREATE EXTENSION plpgsql_check; CREATE SCHEMA portable; SET search_path = portable;\n\\i sql/portable.sql");
 
+# The generator's plans need a shard and a declared layout, and the first import creates a table.
+$node->sql(q{SELECT portable.snowflake_set_shard(7, 'js53');
+	CREATE TABLE t (id bigint DEFAULT portable.snowflake_next_id()); SELECT portable.snowflake_id_at(now(), 't')});
+
 my @functions = split /\n/, $node->sql(q{
 	SELECT p.oid::regprocedure FROM pg_proc p JOIN pg_language l ON l.oid = prolang
 	WHERE lanname = 'plpgsql' AND proname LIKE 'snowflake%'});

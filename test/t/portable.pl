@@ -16,11 +16,20 @@ is($node->sql(q{SELECT snowflake_nextval() > 0, pg_read_file('/proc/self/maps', 
 is(slurp_file($node->config_data('--sharedir') . '/extension/snowflake_portable.sql'), slurp_file('sql/portable.sql'),
 	'the script is installed with the extension');
 
+my $script = slurp_file('sql/portable.sql');
+is($script, join('', map { slurp_file($_) } glob 'sql/portable/[0-9]*.sql'), 'it is its parts, joined as its first comment says');
+is(join(' ', $script =~ /([?%\\`]|[\$#]\{|(?<![:\w]):\w+|[^\t\n -~])/g), '', 'and has no parameter marks, escapes or interpolations');
+
+# One id in each of 1,000 ticks.
+$node->sql(q{SET ROLE owner; SELECT snowflake_set_shard(7, 'js53')});
+is($node->sql(qq{SELECT count(*), min(n) > 70 FROM (SELECT count(*) AS n FROM (SELECT snowflake_next_id('$_') AS id, pg_sleep(0.001)
+		FROM generate_series(1, 1000)) s GROUP BY id % 8) s}), '8|t', "$_: the low bits are even on a quiet server") for qw(standard js53);
+
 $node->sql(q{SET ROLE owner; CREATE TABLE t (id bigint PRIMARY KEY DEFAULT snowflake_nextval(),
 	small bigint UNIQUE DEFAULT snowflake_next_id('js53'))});
 append_to_file("$dir/load.sql", "INSERT INTO t DEFAULT VALUES;\nINSERT INTO t SELECT FROM generate_series(1, 100);\n");
 command_ok([ 'pgbench', '-n', '-c8', '-t60', '-f', "$dir/load.sql", $node->connstr('postgres') ], 'eight connections');
-is($node->sql(q{SELECT count(*), bool_and(snowflake_shard(id) = 7 AND snowflake_shard(small, 'js53') = 7) FROM t}),
+is($node->sql(q{SELECT count(*), bool_and(snowflake_shard(id, 'standard') = 7 AND snowflake_shard(small, 'js53') = 7) FROM t}),
 	'48480|t', 'repeat no id');
 
 my $ascends = 'INSERT INTO t DEFAULT VALUES RETURNING id > (SELECT max(id) FROM t) AND small > (SELECT max(small) FROM t)';
@@ -36,6 +45,10 @@ for my $restart (sub { $node->crash }, sub { $node->restart('immediate') }, sub 
 	$restart->();
 	is($node->sql($ascends), 't', 'ids ascend after a crash, a restart or another run of the script');
 }
+
+$node->freeze($t += 10);
+is($node->sql(q{SELECT string_agg(n::text, ',') FROM (SELECT count(*) AS n FROM snowflake_nextvals(600, 'js53') id
+		GROUP BY id >> 12 ORDER BY id >> 12 OFFSET 1 LIMIT 3) s}), '128,128,128', 'a burst fills its ticks');
 
 # Another session, which never commits, has done all the writing that this id needs.
 $node->freeze($t += 10);
@@ -59,20 +72,21 @@ is($standby->sql($ascends), 't', 'and one that is a second behind carries on');
 $node->set_clock(1000);
 $node->sql($ascends);
 $node->set_clock(997.5);
-is($node->sql("$ascends AND snowflake_timestamp(id) <= clock_timestamp() + '1 s'"), 't', 'a step of a few seconds is waited out');
+is($node->sql("$ascends AND snowflake_timestamp(id, 'standard') <= clock_timestamp() + '1 s'"), 't', 'a step of a few seconds is waited out');
 $node->set_clock(0);
 $node->sql('SET ROLE owner;' . (examples('portable', 'After a clock that ran ahead'))[0]);
-is($node->sql(q{SELECT snowflake_timestamp(snowflake_nextval()) BETWEEN date_trunc('ms', now()) AND clock_timestamp()}),
-	't', "the manual's way back from a clock that ran ahead");
+is($node->sql(qq{SELECT snowflake_timestamp(snowflake_nextval('$_'), '$_') BETWEEN date_trunc('ms', now()) AND clock_timestamp() + '1 s'}),
+	't', "$_: the manual's way back from a clock that ran ahead") for qw(standard js53);
+$node->set_clock('2095-01-01 00:00:00');
+like($node->error_of("SELECT snowflake_nextval($_)"), qr/2200H: .*run out of time/, "in 2095, snowflake_nextval($_) refuses") for '', q{'twitter'};
+$node->set_clock(0);
+is($node->error_of('SELECT snowflake_nextval()'), '', 'and leaves no trace');
 
 $node->sql(q{CREATE ROLE writer; GRANT INSERT ON t TO writer; CREATE SCHEMA hostile AUTHORIZATION writer});
 is($node->error_of('SET ROLE writer; INSERT INTO t DEFAULT VALUES'), '', 'a role that may only INSERT');
-like($node->error_of("SET ROLE writer; SELECT $_"), qr/42501/, "may not call $_")
-  for 'snowflake_set_shard(1)', 'snowflake_advance(1)', q{setval('snowflake_lift', 1)},
-  q{snowflake_internal_raise('snowflake_counter', 'snowflake_lift', 1)};
 
 # Look-alikes, which fail, of every built-in function and integer operator that the script names.
-my $names = join ',', slurp_file('sql/portable.sql') =~ /(\w+)\(/g;
+my $names = join ',', $script =~ /(\w+)\(/g;
 is($node->sql(qq{SET ROLE writer;
 		SELECT format('CREATE FUNCTION hostile.%I(%s) RETURNS %s LANGUAGE plpgsql AS ''BEGIN RAISE division_by_zero; END''',
 			proname, oidvectortypes(proargtypes), prorettype::regtype)
@@ -83,28 +97,32 @@ is($node->sql(qq{SET ROLE writer;
 		FROM pg_operator JOIN pg_proc p ON p.oid = oprcode WHERE proname IN (SELECT proname FROM pg_proc WHERE pronamespace = 'hostile'::regnamespace)
 			AND oprleft <> 0 AND oprnamespace = 'pg_catalog'::regnamespace AND to_regprocedure(format('hostile.%s(%s)', proname, oidvectortypes(proargtypes))) IS NOT NULL \\gexec
 		\\c
-		SET ROLE writer; CREATE TEMP SEQUENCE snowflake_lift; CREATE TEMP TABLE regclass ();
+		SET ROLE writer; CREATE TEMP SEQUENCE snowflake_position; CREATE TEMP TABLE regclass ();
 		SET search_path = hostile, pg_temp, pg_catalog;
-		SELECT public.snowflake_shard(public.snowflake_nextval('twitter', 7), 'twitter'), public.snowflake_min_id('2025-01-01Z')}),
-	'7|0', 'a hostile search_path changes nothing');
+		SELECT public.snowflake_shard(public.snowflake_nextval('twitter', 7), 'twitter'), public.snowflake_min_id('2025-01-01Z', 'standard'),
+			public.snowflake_shard(public.snowflake_next_id(), 'standard'), public.snowflake_shard(public.snowflake_next_id('js53'), 'js53'),
+			public.snowflake_to_text(public.snowflake_mask(0, '0123456789abcdef')) IS NOT NULL}),
+	'7|0|7|7|t', 'a hostile search_path changes nothing');
 
 $node->sql(q{CREATE SCHEMA "Odd 'one' $$" AUTHORIZATION owner});
 my $odd = q{SET ROLE owner; SET search_path = "Odd 'one' $$";};
-like($node->error_of("$odd ALTER DEFAULT PRIVILEGES GRANT ALL ON SEQUENCES TO writer, PUBLIC; \\i sql/portable.sql\nSELECT snowflake_nextval()"),
+like($node->error_of("$odd \\i sql/portable.sql\nSELECT snowflake_nextval()"),
 	qr/WARNING: .*schema public has snowflake functions too.*55000: this database has no snowflake shard/s, 'a second copy needs a shard of its own');
-is($node->sql(q{SELECT count(*) FROM pg_sequence WHERE has_sequence_privilege('writer', seqrelid, 'USAGE, UPDATE')}),
-	0, 'default privileges do not open its sequences');
 is($node->sql("$odd SELECT FROM snowflake_set_shard(900); SELECT snowflake_shard(snowflake_nextval())"), 900, 'any schema will do');
-like($node->error_of("$odd SELECT snowflake_nextval('js53')"), qr/22003: shard 900/, 'a shard too wide for js53');
-like($node->error_of("$odd SELECT snowflake_set_shard($_)"), qr/22003/, "snowflake_set_shard($_)") for 1024, -1, 'NULL';
+is($node->sql("$odd CREATE TABLE t (id bigint DEFAULT snowflake_next_id()); SELECT snowflake_shard(snowflake_id_at(now(), 't'))"), 900, 'for imports too');
+like($node->error_of("$odd SELECT snowflake_set_shard(900, 'twitter'); SELECT snowflake_nextval('js53')"), qr/22003: shard 900/, 'a shard too wide for js53');
+like($node->error_of("$odd SELECT snowflake_set_shard($_)"), qr/22003/, "snowflake_set_shard($_)") for 1024, -1, 'NULL', q{32, 'js53'};
+like($node->error_of("$odd SELECT snowflake_set_shard(1, on_copy => $_)"), qr/22023: .*on_copy/, "on_copy => $_") for q{'warn'}, 'NULL';
+is($node->sql(qq{ALTER SCHEMA "Odd 'one' \$\$" RENAME TO renamed; SET search_path = renamed;\n\\i sql/portable.sql
+		SELECT snowflake_shard(snowflake_next_id(), 'standard')}), 900, 'a renamed schema works once the script has run again');
 like($node->error_of("SELECT snowflake_$_"), qr/0A000: .*snowflake extension/, "not supported: $_")
-  for q{nextval('instagram')}, q{nextval('mastodon')}, q{shard(1, 'time=40, shard=11')}, q{min_id(now(), 'tick=1s')};
+  for q{nextval('instagram')}, q{nextval('mastodon')}, q{nextvals(1, 'sonyflake')};
 like($node->error_of('BEGIN READ ONLY; SELECT snowflake_nextval()'), qr/25006/, 'nor in a read-only transaction');
-is($node->sql('SET standard_conforming_strings = off; SELECT snowflake_shard(snowflake_nextval())'), 7, 'backslashes as escapes do no harm')
+is($node->sql('SET standard_conforming_strings = off; SELECT snowflake_shard(snowflake_nextval(), $$standard$$)'), 7, 'backslashes as escapes do no harm')
   if $node->pg_version->major < 19;
 
 $node->sql(q{CREATE TABLE big WITH (parallel_workers = 2) AS SELECT n::bigint << 22 AS id, 'twitter' AS layout FROM generate_series(1, 1000) n});
-like($node->error_of('SET client_min_messages = debug1; CREATE INDEX ON big (snowflake_timestamp(id))'),
+like($node->error_of(q{SET client_min_messages = debug1; CREATE INDEX ON big (snowflake_timestamp(id, 'epoch=2020-01-01'))}),
 	qr/\A(?!.*ERROR).*request for 2 parallel workers/s, 'an index is built in parallel');
 is($node->sql(q{SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0; SELECT max(snowflake_shard(id, layout)) FROM big}),
 	0, 'and a query runs so, with a layout from a column');

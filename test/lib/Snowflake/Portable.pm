@@ -5,12 +5,13 @@ package Snowflake::Portable;
 use strict;
 use warnings;
 
+use Carp     qw(croak);
 use Exporter qw(import);
 use PostgreSQL::Test::Utils;
 use Snowflake::Docs qw(examples);
 use Snowflake::Node;
 
-our @EXPORT_OK = qw(portable_server install_portable);
+our @EXPORT_OK = qw(portable_server install_portable portable_database as_owner restore);
 
 # Takes what Snowflake::Node->create does.  Its own connections are a superuser's.
 sub portable_server
@@ -32,6 +33,29 @@ sub install_portable
 	my ($node) = @_;
 	local @ENV{qw(PGHOST PGPORT PGUSER PGDATABASE)} = ($node->host, $node->port, 'owner', 'postgres');
 	return system_or_bail('sh', '-c', (examples('portable', 'The portable edition'))[0]);
+}
+
+# A new database of the role "owner", who runs these statements, the script, and those.
+sub portable_database
+{
+	my ($node, $name, $before, $after) = @_;
+	$node->sql("CREATE DATABASE $name OWNER owner");
+	return as_owner($node, "$before\n\\i sql/portable.sql\n$after", $name);
+}
+
+sub as_owner
+{
+	my ($node, $sql, $database) = @_;
+	return $node->sql("SET ROLE owner; $sql", $database);
+}
+
+# restore([NODE, DATABASE], [NODE, DATABASE], OPTION...): pipes pg_dump into psql, as "owner".
+sub restore
+{
+	my ($from, $to, @options) = @_;
+	my ($dump, $errors) = run_command([ 'pg_dump', @options, $from->[0]->connstr($from->[1]) ]);
+	croak $errors if $errors;
+	return as_owner($to->[0], $dump, $to->[1]);
 }
 
 1;

@@ -1,0 +1,84 @@
+# snowflake_id_at in the portable edition.
+use strict;
+use warnings;
+
+use PostgreSQL::Test::Utils;
+use Snowflake::Docs     qw(examples);
+use Snowflake::Portable qw(portable_server as_owner);
+use Test::More;
+
+my $node = portable_server('main', clock => 0);
+as_owner($node, q{SELECT snowflake_set_shard(7, 'js53');
+	CREATE TABLE t (id bigint PRIMARY KEY DEFAULT snowflake_nextval(), n int);
+	CREATE TABLE small (id bigint PRIMARY KEY DEFAULT snowflake_next_id('js53'), n int)});
+is($node->sql(q{SELECT to_regclass('snowflake_imported')}), '', 'a database without imports has no table of ours');
+
+# The second session also has to wait for the first to create that table.
+my ($first, $second) = map { $node->session } 1, 2;
+my $call = q{SELECT snowflake_id_at('2025-02-01Z', 't');};
+my $id = $first->query_safe("BEGIN; $call");
+$second->query_until(qr/begun/, "\\echo begun\n$call\n");
+$node->await('SELECT count(*) > 0 FROM pg_locks WHERE NOT granted');
+$first->query_safe('COMMIT');
+is($second->query_safe(''), $id + 1, 'a concurrent import gets another id, though the first stored none');
+$first->query_safe('BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1');
+$second->query_safe($call);
+$first->query($call);
+like($first->{stderr}, qr/could not serialize/, 'one with an old snapshot is refused');
+$_->quit for $first, $second;
+
+is(as_owner($node, (examples('portable', 'Imports'))[0] . q{SELECT snowflake_timestamp(id, 'standard'), snowflake_shard(id, 'standard'), note FROM orders ORDER BY id}),
+	"2025-03-01 12:00:00+00|7|first\n2025-03-01 12:00:00+00|7|second", "the manual's example");
+is($node->sql(q{SELECT count(DISTINCT snowflake_id_at('2025-04-01Z', 'small')) FROM generate_series(1, 300)}), 300, 'calls in one statement differ');
+
+my $import = q{INSERT INTO small SELECT snowflake_id_at('2025-05-01Z', 'small'), n FROM generate_series(%d, %d) n;};
+is($node->sql(sprintf("$import DROP TABLE snowflake_imported; $import", 1, 300, 301, 600) . q{
+		SELECT count(*), min(snowflake_timestamp(id, 'js53')), max(snowflake_timestamp(id, 'js53')) - min(snowflake_timestamp(id, 'js53')),
+			bool_and(snowflake_shard(id, 'js53') = 7), array_agg(n ORDER BY id) = array_agg(n ORDER BY n) FROM small}),
+	'600|2025-05-01 00:00:00+00|00:00:00.004|t|t', 'a full tick spills into the next, in order, and a later import avoids what the table holds');
+is($node->sql(q{SELECT snowflake_timestamp(snowflake_id_at('2025-05-01 00:00:00.001Z', 'small'), 'js53')}), '2025-05-01 00:00:00.004+00', 'so does one for a tick that was spilled into');
+is($node->sql(q{SELECT count(*), min(n) > 30 FROM (SELECT count(*) AS n FROM generate_series(timestamptz '2025-06-01', '2025-06-21', '1 hour') ts
+		GROUP BY snowflake_id_at(ts, 't') % 8) s}), '8|t', 'the low bits are even');
+
+append_to_file($node->basedir . '/load.sql', "INSERT INTO t DEFAULT VALUES;\nINSERT INTO t VALUES (snowflake_id_at(clock_timestamp(), 't'));\n"
+	  . "INSERT INTO t VALUES (snowflake_id_at('2025-07-01Z', 't'));\n");
+command_ok([ 'pgbench', '-n', '-c4', '-t100', '-f', $node->basedir . '/load.sql', $node->connstr('postgres') ], 'imports run beside the generator');
+
+my $t = $node->freeze(time + 10);
+my $open = $node->session;
+my $drawn = $open->query_safe('BEGIN; INSERT INTO t SELECT FROM generate_series(1, 1000); SELECT max(id) FROM t');
+is($node->sql("SELECT snowflake_id_at(now(), 't') > $drawn"), 't', 'an id for the present avoids those of an open transaction');
+$open->quit;
+$node->freeze($t += 10);
+is($node->sql(q{INSERT INTO small SELECT snowflake_id_at(now(), 'small') FROM generate_series(1, 200);
+		INSERT INTO small DEFAULT VALUES RETURNING id > (SELECT max(id) FROM small)}), 't', 'and the generator carries on above it');
+
+as_owner($node, q{CREATE FUNCTION app_layout() RETURNS snowflake_layout IMMUTABLE RETURN 'epoch=2010-01-01';
+	CREATE TABLE "Two (columns)" ("An id" bigint UNIQUE DEFAULT snowflake_nextval(app_layout()), b bigint DEFAULT snowflake_nextval(shard => 7, layout => 'twitter'), n int);
+	CREATE TABLE child (parent bigint REFERENCES "Two (columns)" ("An id"));
+	CREATE TABLE parted (id bigint DEFAULT snowflake_next_id('discord')) PARTITION BY RANGE (id);
+	CREATE TABLE part (id bigint); ALTER TABLE parted ATTACH PARTITION part DEFAULT;
+	CREATE TABLE computed (id bigint DEFAULT snowflake_next_id() + 1); CREATE VIEW v AS TABLE t;
+	CREATE TABLE foreign_ids (id bigint DEFAULT snowflake_next_id('instagram'))});
+for my $case ([ q{'"Two (columns)"', 'An id'}, 'epoch=2010-01-01' ], [ q{'"Two (columns)"', 'b'}, 'twitter' ], [ q{'child', 'parent'}, 'epoch=2010-01-01' ],
+	[ q{'parted'}, 'discord' ], [ q{'part', 'id'}, 'discord' ])
+{
+	is($node->sql("SELECT snowflake_timestamp(snowflake_id_at('2019-05-01Z', $case->[0]), '$case->[1]')"), '2019-05-01 00:00:00+00', "the layout of $case->[0]");
+}
+is($node->sql(q{SELECT snowflake_id_at('2020-01-01Z', 'parted') <> snowflake_id_at('2020-01-01Z', 'part', 'id')}), 't', 'a partition and its parent are one table');
+is($node->sql(q{SELECT snowflake_id_at(NULL, 't') IS NULL}), 't', 'a null time gives NULL');
+like($node->error_of(q{SELECT snowflake_id_at('2019-05-01Z', 't')}), qr/22003: .*HINT: .*epoch=2010/s, 'a time before the epoch');
+
+my %errors = (
+	q{now() + '1 ms', 't'}      => '22003', q{'infinity', 't'}   => '22003', q{now(), NULL}          => '22004',
+	q{now(), 't', 'missing'}    => '42703', q{now(), 'v'}        => '42809', q{now(), 't', 'n'}      => '22023',
+	q{now(), '"Two (columns)"'} => '22023', q{now(), 'computed'} => '22023', q{now(), 'foreign_ids'} => '0A000');
+like($node->error_of("SELECT snowflake_id_at($_)"), qr/$errors{$_}: .*HINT/s, "$errors{$_} for $_") for sort keys %errors;
+
+$node->sql('CREATE ROLE importer');
+my %rights = (SELECT => qr/42501/, INSERT => qr/42501/, 'SELECT (id), INSERT' => qr/\A\z/, 'SELECT, UPDATE' => qr/\A\z/);
+like($node->error_of("BEGIN; GRANT $_ ON t TO importer; SET ROLE importer; $call"), $rights{$_}, "a role with $_") for sort keys %rights;
+like($node->error_of("BEGIN; GRANT ALL ON t TO importer; ALTER TABLE t ENABLE ROW LEVEL SECURITY; SET ROLE importer; $call"),
+	qr/42501: .*row-level security/, 'a role that may not see every row');
+
+done_testing();

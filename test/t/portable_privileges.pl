@@ -1,0 +1,60 @@
+# The portable edition under the default privileges of hosted servers.
+use strict;
+use warnings;
+
+use PostgreSQL::Test::Utils;
+use Snowflake::Docs     qw(examples);
+use Snowflake::Portable qw(portable_server portable_database as_owner restore);
+use Test::More;
+
+my $node = portable_server('main');
+$node->sql('CREATE ROLE anon; CREATE ROLE backup LOGIN; CREATE ROLE app');
+my $table = 'SELECT snowflake_set_shard(7); CREATE TABLE t (id bigint PRIMARY KEY DEFAULT snowflake_nextval());';
+as_owner($node, "$table SELECT snowflake_id_at(now(), 't')");
+
+my @powers = ('snowflake_set_shard(1)', q{snowflake_advance(snowflake_min_id(now() + '6 days'))},
+	q{snowflake_internal_set_shard(1, NULL, 'allow')}, q{snowflake_internal_close('snowflake_position', 2000000000000)},
+	q{snowflake_internal_settle('snowflake_position', 'snowflake_tick', 4096, 12, 0, NULL, 7, 0)});
+my $everything = join '', map { "ALTER DEFAULT PRIVILEGES GRANT ALL ON $_ TO anon;" } qw(TABLES SEQUENCES FUNCTIONS);
+my %remedies = (again => '\i sql/portable.sql', set => 'SELECT snowflake_set_shard(8)');
+for my $name (sort keys %remedies)
+{
+	$node->sql("CREATE DATABASE $name OWNER owner");
+	as_owner($node, $everything, $name);
+	restore([ $node, 'postgres' ], [ $node, $name ], '--no-privileges');
+	like($node->error_of("SET ROLE anon; SELECT $_", $name), qr/42501/, "after a restore that granted everything, no $_") for $name eq 'set' ? @powers : ();
+	as_owner($node, $remedies{$name}, $name);
+	is($node->sql(q{SELECT count(*), bool_or(has_sequence_privilege('anon', seqrelid, 'USAGE, UPDATE')),
+			has_table_privilege('anon', 'snowflake_imported', 'INSERT, UPDATE, DELETE, TRUNCATE') FROM pg_sequence}, $name),
+		'5|f|f', "$remedies{$name} takes the rights on the state away");
+}
+like($node->error_of(q{SET ROLE anon; SELECT snowflake_internal_reserve('t'::regclass, 0, 0, 0, false)}), qr/23514/, 'a role cannot reserve ids for a table that it may not write');
+
+portable_database($node, 'backed_up', 'ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO backup; ALTER DEFAULT PRIVILEGES GRANT SELECT ON SEQUENCES TO backup;',
+	"$table SELECT snowflake_id_at(now(), 't')");
+command_like([ 'pg_dump', '-U', 'backup', $node->connstr('backed_up') ], qr/setval\('public.snowflake_position'/, 'a backup role can dump');
+
+portable_database($node, 'closed', 'ALTER DEFAULT PRIVILEGES REVOKE EXECUTE ON FUNCTIONS FROM PUBLIC;',
+	"$table GRANT SELECT, INSERT ON t TO app; SELECT snowflake_set_shard(7, 'twitter')");
+for my $call ('nextval()', q{nextval('twitter')}, 'nextvals(2)', q{timestamp(1, 'standard')}, q{min_id(now(), 'js53')}, q{compose(now(), 1, 1, 'js53')},
+	q{id_at(now(), 't')}, 'to_text(1)', q{mask(1, '0123456789abcdef')})
+{
+	my ($function) = $call =~ /(\w+)/;
+	like($node->error_of("SET ROLE app; SELECT snowflake_$call", 'closed'), qr/42501: permission denied for function snowflake_$function\b/, "snowflake_$call is closed by default");
+	is($node->error_of("BEGIN; GRANT EXECUTE ON FUNCTION snowflake_$function TO app; SET ROLE app; SELECT snowflake_$call", 'closed'), '', 'and one grant opens it');
+}
+
+$node->sql('CREATE DATABASE hidden OWNER owner');
+as_owner($node, (examples('portable', 'Privileges'))[0] . q{GRANT INSERT, SELECT ON notes TO app;
+	ALTER TABLE notes ADD created_at timestamptz GENERATED ALWAYS AS (ids.snowflake_timestamp(id)) STORED,
+		ADD code text GENERATED ALWAYS AS (ids.snowflake_to_text(ids.snowflake_mask(id, '0123456789abcdef'))) STORED}, 'hidden');
+is($node->sql(q{SET ROLE app; INSERT INTO notes DEFAULT VALUES RETURNING has_schema_privilege('ids', 'USAGE'), created_at > now() - interval '1 s'}, 'hidden'),
+	'f|t', "a role inserts without any right on the manual's schema");
+
+is($node->sql("SET client_min_messages = error; DROP FUNCTION snowflake_mask;\n\\i sql/portable.sql
+		SELECT FROM snowflake_set_shard(8);
+		SELECT current_user = session_user, string_agg(DISTINCT owner::regrole::text, ',') FROM (SELECT proowner FROM pg_proc WHERE proname ~ '^snowflake_'
+			UNION SELECT typowner FROM pg_type WHERE typname ~ '^snowflake_') s (owner)"),
+	't|owner', "a superuser's run leaves everything with its owner");
+
+done_testing();
