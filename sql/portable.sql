@@ -231,9 +231,10 @@ EXECUTE concat('CREATE OR REPLACE FUNCTION snowflake_internal_sole_layout() RETU
 
 -- The default of each reader's layout, which the planner folds.  A dump must restore
 -- whole, so nothing is refused under the two settings with which every dump begins.
+-- From PostgreSQL 17, CREATE INDEX puts its own search_path in place of the empty one.
 CREATE OR REPLACE FUNCTION snowflake_internal_left_out() RETURNS text IMMUTABLE PARALLEL SAFE
-	RETURN CASE WHEN current_setting('check_function_bodies') = 'off' AND current_setting('search_path') = '' THEN 'standard'
-		ELSE snowflake_internal_sole_layout() END;
+	RETURN CASE WHEN current_setting('check_function_bodies') = 'off' AND current_setting('search_path') IN ('', 'pg_catalog, pg_temp')
+		THEN 'standard' ELSE snowflake_internal_sole_layout() END;
 
 ------------------------------------------------------------------------------
 -- Taking ids apart and putting them together
@@ -475,8 +476,8 @@ CREATE OR REPLACE FUNCTION snowflake_set_shard(shard int, layout snowflake_layou
 --
 -- That setval() cannot take back a position.  No other setval() runs while the lock
 -- is held, and the new tick is at least two million positions beyond the reading.
--- Other sessions may draw meanwhile, but each stops at its first position in the gap,
--- to wait for the lock, and no server has two million sessions.
+-- Other sessions may draw meanwhile, but each that reaches the gap stops there to wait
+-- for the lock, and no server has two million sessions.
 --
 -- The clock only decides which later tick is opened, so a step of the clock cannot
 -- break the invariant.  After a step back, ids lead the clock, wait, or are refused.
@@ -517,7 +518,8 @@ CREATE OR REPLACE FUNCTION snowflake_internal_durable(pos bigint) RETURNS bigint
 		WHEN set_config('snowflake_portable.wrote', 'on', true) IS NOT NULL THEN setval('snowflake_flush', pos) END;
 
 -- Takes the lock, and says whether the clock's tick can be opened.  It can if both
--- sequences are behind it, which makes the difference negative, and the stamp is right.
+-- sequences are behind it, and the stamp is right.  One mask tests both the sign of the
+-- last difference and the stamp.
 CREATE OR REPLACE FUNCTION snowflake_internal_lock_if_behind(counter regclass, ticks regclass, pos bigint, now bigint, shard int)
 	RETURNS boolean VOLATILE
 	RETURN CASE WHEN pos >= now THEN false
@@ -525,6 +527,7 @@ CREATE OR REPLACE FUNCTION snowflake_internal_lock_if_behind(counter regclass, t
 			pg_sequence_last_value(counter) < now - 2097152 AND now < 2199023255551 << 22
 			AND (pg_sequence_last_value(ticks) - now) & ((1::bigint << 63) | 4194303) = (1::bigint << 63) | (shard << 12) END;
 
+-- What snowflake_tick holds while this tick is the newest.
 CREATE OR REPLACE FUNCTION snowflake_internal_stamped(now bigint, shard int) RETURNS bigint IMMUTABLE
 	RETURN now | (shard << 12);
 
@@ -532,6 +535,7 @@ CREATE OR REPLACE FUNCTION snowflake_internal_stamped(now bigint, shard int) RET
 CREATE OR REPLACE FUNCTION snowflake_internal_scattered(now bigint, bits int) RETURNS bigint IMMUTABLE
 	RETURN now | (hashint8(now) & (least(256, 1 << (bits - 2)) - 1));
 
+-- The id at a position.  "bits" is the width of the sequence: 12, or 7 for js53.
 CREATE OR REPLACE FUNCTION snowflake_internal_id(pos bigint, epoch bigint, bits int, shard int) RETURNS bigint IMMUTABLE
 	RETURN CASE bits WHEN 12 THEN pos + (((1735689600000 - epoch) << 22) + (shard << 12))
 		ELSE (((pos >> 22) + 1735689600000 - epoch) << 12) + (shard << 7) + (pos & 127) END;
@@ -599,7 +603,8 @@ BEGIN
 			pos := nextval(counter);
 			clock := floor(extract(epoch FROM clock_timestamp()) * 1000) - 1735689600000;
 			IF pos & gap <> 0 OR pos >> 22 < clock THEN
-				newest := pg_sequence_last_value(ticks);
+				-- Only nextval() shows a value that RESTART has set.  A new sequence starts at 1.
+				newest := coalesce(pg_sequence_last_value(ticks), nullif(nextval(ticks), 1));
 				tick := greatest(((pos + 2097152) >> 22) + 1, (newest >> 22) + 1,
 					CASE WHEN newest & 4194303 <> shard << 12 THEN clock + 1001 ELSE clock END);
 				IF tick < 2199023255551 THEN
@@ -630,6 +635,7 @@ $$;
 -- The functions that hand out ids
 ------------------------------------------------------------------------------
 
+-- Tests that a call asks for this preset, and names no shard.
 CREATE OR REPLACE FUNCTION snowflake_internal_is(layout text, shard int, preset text) RETURNS boolean IMMUTABLE
 	RETURN layout = preset COLLATE "C" AND shard IS NULL;
 
@@ -652,8 +658,10 @@ CREATE OR REPLACE FUNCTION snowflake_internal_memorize(layout text) RETURNS bigi
 -- are made from one text, with constants wherever possible.  They run with their owner's
 -- rights, so that callers need none on the sequences.  Setting a search_path would be
 -- costly too, so the text has no operator, and names the schema of each function.
+--
+-- Each row has a signature, and the sequence bits, epoch and wanted shard to draw with.
+-- A function that takes a layout has also the shard to pass on when that is not standard.
 FOR item IN SELECT * FROM (VALUES
-	-- The signature; the sequence bits, epoch and wanted shard; and for other layouts, the argument that names a shard.
 	('snowflake_internal_draw(epoch bigint, wanted int)', 12, 'epoch', 'wanted', NULL),
 	('snowflake_internal_draw_js53(epoch bigint, wanted int)', 7, 'epoch', 'wanted', NULL),
 	('snowflake_internal_draw_js53()', 7, '1735689600000', 'NULL', NULL),
@@ -669,12 +677,14 @@ DECLARE
 	pos bigint := CASE WHEN @is_mine THEN pg_catalog.nextval(@counter) END;
 BEGIN
 	IF @home.snowflake_internal_is_timely(pos, now, @bits) AND @home.snowflake_internal_fits(pos, @epoch, @wanted, @shard) THEN
+		-- The position is good.  Return it here, unless the transaction needs its first durable().
 		IF pg_catalog.pg_current_xact_id_if_assigned() IS NULL THEN
 			RETURN @home.snowflake_internal_first_id(pos, @epoch, @bits, @shard);
 		ELSIF @home.snowflake_internal_wrote_wal() THEN
 			RETURN @home.snowflake_internal_id(pos, @epoch, @bits, @shard);
 		END IF;@other_layouts
 	ELSE
+		-- Most often the clock has moved on.  Open its tick, or leave the case to settle().
 		DECLARE
 			opened bigint;
 		BEGIN
@@ -700,14 +710,18 @@ END
 $$;
 	body := replace(body, '@other_layouts', CASE WHEN item.argument IS NULL THEN '' ELSE $$
 	ELSIF pos IS NULL THEN
+		-- The call names another layout, or a shard.
 		IF @home.snowflake_internal_is(layout, @argument, 'js53') THEN
 			RETURN @home.snowflake_internal_draw_js53();
 		END IF;
-		pos := coalesce(@home.snowflake_internal_recall(layout), @home.snowflake_internal_memorize(layout));
-		IF pg_catalog.int84lt(pos, 0) THEN
-			RETURN @home.snowflake_internal_draw_js53(pg_catalog.int8not(pos), @argument);
-		END IF;
-		RETURN @home.snowflake_internal_draw(pos, @argument);$$ END);
+		DECLARE
+			epoch bigint := coalesce(@home.snowflake_internal_recall(layout), @home.snowflake_internal_memorize(layout));
+		BEGIN
+			IF pg_catalog.int84lt(epoch, 0) THEN
+				RETURN @home.snowflake_internal_draw_js53(pg_catalog.int8not(epoch), @argument);
+			END IF;
+			RETURN @home.snowflake_internal_draw(epoch, @argument);
+		END;$$ END);
 	body := replace(body, '@is_mine', CASE WHEN item.argument IS NOT NULL THEN '@home.snowflake_internal_is(layout, @argument, ''standard'')'
 		WHEN item.bits = 7 THEN '@home.snowflake_internal_has_js53()' ELSE 'true' END);
 	body := replace(replace(body, '@argument', coalesce(item.argument, '')), '@bits', item.bits::text);

@@ -72,7 +72,8 @@ EXECUTE concat('CREATE OR REPLACE FUNCTION snowflake_internal_sole_layout() RETU
 
 -- The default of each reader's layout, which the planner folds.  A dump must restore
 -- whole, so nothing is refused under the two settings with which every dump begins.
+-- From PostgreSQL 17, CREATE INDEX puts its own search_path in place of the empty one.
 CREATE OR REPLACE FUNCTION snowflake_internal_left_out() RETURNS text IMMUTABLE PARALLEL SAFE
-	RETURN CASE WHEN current_setting('check_function_bodies') = 'off' AND current_setting('search_path') = '' THEN 'standard'
-		ELSE snowflake_internal_sole_layout() END;
+	RETURN CASE WHEN current_setting('check_function_bodies') = 'off' AND current_setting('search_path') IN ('', 'pg_catalog, pg_temp')
+		THEN 'standard' ELSE snowflake_internal_sole_layout() END;
 

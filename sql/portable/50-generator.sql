@@ -15,8 +15,8 @@
 --
 -- That setval() cannot take back a position.  No other setval() runs while the lock
 -- is held, and the new tick is at least two million positions beyond the reading.
--- Other sessions may draw meanwhile, but each stops at its first position in the gap,
--- to wait for the lock, and no server has two million sessions.
+-- Other sessions may draw meanwhile, but each that reaches the gap stops there to wait
+-- for the lock, and no server has two million sessions.
 --
 -- The clock only decides which later tick is opened, so a step of the clock cannot
 -- break the invariant.  After a step back, ids lead the clock, wait, or are refused.
@@ -57,7 +57,8 @@ CREATE OR REPLACE FUNCTION snowflake_internal_durable(pos bigint) RETURNS bigint
 		WHEN set_config('snowflake_portable.wrote', 'on', true) IS NOT NULL THEN setval('snowflake_flush', pos) END;
 
 -- Takes the lock, and says whether the clock's tick can be opened.  It can if both
--- sequences are behind it, which makes the difference negative, and the stamp is right.
+-- sequences are behind it, and the stamp is right.  One mask tests both the sign of the
+-- last difference and the stamp.
 CREATE OR REPLACE FUNCTION snowflake_internal_lock_if_behind(counter regclass, ticks regclass, pos bigint, now bigint, shard int)
 	RETURNS boolean VOLATILE
 	RETURN CASE WHEN pos >= now THEN false
@@ -65,6 +66,7 @@ CREATE OR REPLACE FUNCTION snowflake_internal_lock_if_behind(counter regclass, t
 			pg_sequence_last_value(counter) < now - 2097152 AND now < 2199023255551 << 22
 			AND (pg_sequence_last_value(ticks) - now) & ((1::bigint << 63) | 4194303) = (1::bigint << 63) | (shard << 12) END;
 
+-- What snowflake_tick holds while this tick is the newest.
 CREATE OR REPLACE FUNCTION snowflake_internal_stamped(now bigint, shard int) RETURNS bigint IMMUTABLE
 	RETURN now | (shard << 12);
 
@@ -72,6 +74,7 @@ CREATE OR REPLACE FUNCTION snowflake_internal_stamped(now bigint, shard int) RET
 CREATE OR REPLACE FUNCTION snowflake_internal_scattered(now bigint, bits int) RETURNS bigint IMMUTABLE
 	RETURN now | (hashint8(now) & (least(256, 1 << (bits - 2)) - 1));
 
+-- The id at a position.  "bits" is the width of the sequence: 12, or 7 for js53.
 CREATE OR REPLACE FUNCTION snowflake_internal_id(pos bigint, epoch bigint, bits int, shard int) RETURNS bigint IMMUTABLE
 	RETURN CASE bits WHEN 12 THEN pos + (((1735689600000 - epoch) << 22) + (shard << 12))
 		ELSE (((pos >> 22) + 1735689600000 - epoch) << 12) + (shard << 7) + (pos & 127) END;
@@ -139,7 +142,8 @@ BEGIN
 			pos := nextval(counter);
 			clock := floor(extract(epoch FROM clock_timestamp()) * 1000) - 1735689600000;
 			IF pos & gap <> 0 OR pos >> 22 < clock THEN
-				newest := pg_sequence_last_value(ticks);
+				-- Only nextval() shows a value that RESTART has set.  A new sequence starts at 1.
+				newest := coalesce(pg_sequence_last_value(ticks), nullif(nextval(ticks), 1));
 				tick := greatest(((pos + 2097152) >> 22) + 1, (newest >> 22) + 1,
 					CASE WHEN newest & 4194303 <> shard << 12 THEN clock + 1001 ELSE clock END);
 				IF tick < 2199023255551 THEN

@@ -2,6 +2,7 @@
 -- The functions that hand out ids
 ------------------------------------------------------------------------------
 
+-- Tests that a call asks for this preset, and names no shard.
 CREATE OR REPLACE FUNCTION snowflake_internal_is(layout text, shard int, preset text) RETURNS boolean IMMUTABLE
 	RETURN layout = preset COLLATE "C" AND shard IS NULL;
 
@@ -24,8 +25,10 @@ CREATE OR REPLACE FUNCTION snowflake_internal_memorize(layout text) RETURNS bigi
 -- are made from one text, with constants wherever possible.  They run with their owner's
 -- rights, so that callers need none on the sequences.  Setting a search_path would be
 -- costly too, so the text has no operator, and names the schema of each function.
+--
+-- Each row has a signature, and the sequence bits, epoch and wanted shard to draw with.
+-- A function that takes a layout has also the shard to pass on when that is not standard.
 FOR item IN SELECT * FROM (VALUES
-	-- The signature; the sequence bits, epoch and wanted shard; and for other layouts, the argument that names a shard.
 	('snowflake_internal_draw(epoch bigint, wanted int)', 12, 'epoch', 'wanted', NULL),
 	('snowflake_internal_draw_js53(epoch bigint, wanted int)', 7, 'epoch', 'wanted', NULL),
 	('snowflake_internal_draw_js53()', 7, '1735689600000', 'NULL', NULL),
@@ -41,12 +44,14 @@ DECLARE
 	pos bigint := CASE WHEN @is_mine THEN pg_catalog.nextval(@counter) END;
 BEGIN
 	IF @home.snowflake_internal_is_timely(pos, now, @bits) AND @home.snowflake_internal_fits(pos, @epoch, @wanted, @shard) THEN
+		-- The position is good.  Return it here, unless the transaction needs its first durable().
 		IF pg_catalog.pg_current_xact_id_if_assigned() IS NULL THEN
 			RETURN @home.snowflake_internal_first_id(pos, @epoch, @bits, @shard);
 		ELSIF @home.snowflake_internal_wrote_wal() THEN
 			RETURN @home.snowflake_internal_id(pos, @epoch, @bits, @shard);
 		END IF;@other_layouts
 	ELSE
+		-- Most often the clock has moved on.  Open its tick, or leave the case to settle().
 		DECLARE
 			opened bigint;
 		BEGIN
@@ -72,14 +77,18 @@ END
 $$;
 	body := replace(body, '@other_layouts', CASE WHEN item.argument IS NULL THEN '' ELSE $$
 	ELSIF pos IS NULL THEN
+		-- The call names another layout, or a shard.
 		IF @home.snowflake_internal_is(layout, @argument, 'js53') THEN
 			RETURN @home.snowflake_internal_draw_js53();
 		END IF;
-		pos := coalesce(@home.snowflake_internal_recall(layout), @home.snowflake_internal_memorize(layout));
-		IF pg_catalog.int84lt(pos, 0) THEN
-			RETURN @home.snowflake_internal_draw_js53(pg_catalog.int8not(pos), @argument);
-		END IF;
-		RETURN @home.snowflake_internal_draw(pos, @argument);$$ END);
+		DECLARE
+			epoch bigint := coalesce(@home.snowflake_internal_recall(layout), @home.snowflake_internal_memorize(layout));
+		BEGIN
+			IF pg_catalog.int84lt(epoch, 0) THEN
+				RETURN @home.snowflake_internal_draw_js53(pg_catalog.int8not(epoch), @argument);
+			END IF;
+			RETURN @home.snowflake_internal_draw(epoch, @argument);
+		END;$$ END);
 	body := replace(body, '@is_mine', CASE WHEN item.argument IS NOT NULL THEN '@home.snowflake_internal_is(layout, @argument, ''standard'')'
 		WHEN item.bits = 7 THEN '@home.snowflake_internal_has_js53()' ELSE 'true' END);
 	body := replace(replace(body, '@argument', coalesce(item.argument, '')), '@bits', item.bits::text);

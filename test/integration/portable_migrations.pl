@@ -13,7 +13,7 @@ my $node = portable_server('main');
 my $script = slurp_file('sql/portable.sql');
 my %example = map { /\A\S+ (\w+)/ => $_ } examples('portable', 'Installing from a migration');
 my %client = map { $_ => slurp_file("test/integration/clients/$_") } qw(alembic_env.py migrate.rb);
-local @ENV{qw(PGHOST PGPORT PGUSER)} = ($node->host, $node->port, 'owner');
+local @ENV{qw(PGHOST PGPORT)} = ($node->host, $node->port);
 local $ENV{PATH} = "$ENV{CLIENTS}/bin:$ENV{PATH}";
 
 sub definitions
@@ -28,7 +28,6 @@ my $by_psql = definitions('postgres');
 sub migrates
 {
 	my ($name, $command, %files) = @_;
-	local $ENV{PGDATABASE} = $name;
 	$node->sql("CREATE DATABASE $name OWNER owner");
 	chdir PostgreSQL::Test::Utils::tempdir or die "chdir: $!";
 	symlink "$ENV{CLIENTS}/node_modules", 'node_modules' or die "symlink: $!";
@@ -37,7 +36,7 @@ sub migrates
 		make_path(dirname($file));
 		append_to_file($file, $files{$file});
 	}
-	command_ok($command, "$name runs the migration");
+	command_ok([ 'env', 'PGUSER=owner', "PGDATABASE=$name", @$command ], "$name runs the migration");
 	chdir $ENV{TESTDIR} or die "chdir: $!";
 	is(definitions($name), $by_psql, 'and makes the same functions as psql');
 	return is(as_owner($node, 'SELECT FROM snowflake_set_shard(7); SELECT snowflake_shard(snowflake_next_id())', $name), 7, 'which work');
@@ -66,7 +65,7 @@ migrates('rails', [qw(ruby migrate.rb)],
 # Rails' own tasks dump the schema to structure.sql, and load it into the test database.
 my $structure = $node->basedir . '/structure.sql';
 $node->sql('CREATE DATABASE rails_test OWNER owner');
-command_ok([ 'ruby', 'test/integration/clients/structure.rb', 'rails', 'rails_test', $structure ], 'Rails dumps and loads its structure');
+command_ok([ qw(env PGUSER=owner ruby test/integration/clients/structure.rb rails rails_test), $structure ], 'Rails dumps and loads its structure');
 my ($next_step) = $node->error_of('SELECT snowflake_next_id()', 'rails_test') =~ /55000: this database is a copy.*HINT: +Run (SELECT \S+)\(N\)/s;
 is(as_owner($node, "$next_step(8) \\gset\nSELECT snowflake_shard(snowflake_next_id())", 'rails_test'), 8, 'and the error there gives the next step');
 

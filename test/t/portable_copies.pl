@@ -76,7 +76,7 @@ $open->quit;
 
 portable_database($node, 'development', '', (examples('portable', 'The shard, and copies'))[1]);
 $node->sql('CREATE DATABASE test1 TEMPLATE development');
-is($node->sql('SELECT snowflake_shard(snowflake_next_id())', $_), 1023, "$_: copies can be allowed")
+is($node->sql('SELECT snowflake_shard(snowflake_next_id())', $_), 31, "$_: copies can be allowed")
   for 'test1', copy_of('development', 'test2', '--schema-only');
 
 # The clock stands still, so whatever sets the sequences back would repeat ids.
@@ -102,6 +102,9 @@ for my $padding (1000, 1_000_000, 1_000_000_000)
 	$pad->($padding);
 	is($node->sql("$ascends, snowflake_timestamp(small, 'js53') <= clock_timestamp() + '1 s'"), 't|7|7|t', "padding by $padding is harmless");
 }
+as_owner($node, q{SELECT format('ALTER SEQUENCE %I RESTART WITH %s', sequencename, last_value - 1000 * 4194304::bigint + 1000)
+	FROM pg_sequences WHERE sequencename <> 'snowflake_flush' \gexec});
+is($node->sql($ascends), 't|7|7', 'so is a restart from an older reading');
 $pad->(1_000_000_000_000);
 for my $layout (qw(standard js53))
 {

@@ -25,15 +25,15 @@ sub agree
 srand($ENV{SEED} // 1);
 sub pick { my (@choices) = @_; return $choices[ rand @choices ] }
 
-# Any valid layout, as the extension prints it.
+# A query for any valid layout, as the extension prints it.
 sub canonical
 {
 	my ($shard, $sequence) = (int rand 32, 1 + int rand 20);
 	my $time = pick(63 - $shard - $sequence, 1 + int rand(63 - $shard - $sequence));
-	return $full->sql(sprintf q{SELECT quote_literal('epoch=%s, tick=%s, time=%d, shard=%d, sequence=%d, datacenter=%d, order=%s_first'::snowflake_layout)},
+	return sprintf(q{SELECT quote_literal('epoch=%s, tick=%s, time=%d, shard=%d, sequence=%d, datacenter=%d, order=%s_first'::snowflake_layout);},
 		pick(0, '2020-02-29', '2018-01-01T12:30:01', '2200-01-01'), pick(qw(1ms 10ms 100ms 1s)), $time, $shard, $sequence, rand $shard + 1, pick(qw(shard sequence)));
 }
-my @canonical = map { canonical() } 1 .. 40;
+my @canonical = split /\n/, $full->sql(join '', map { canonical() } 1 .. 40);
 
 sub layout
 {
