@@ -654,27 +654,15 @@ CREATE OR REPLACE FUNCTION snowflake_internal_memorize(layout text) RETURNS bigi
 		FROM snowflake_internal_generable(layout));
 
 -- The server prepares each expression anew in each transaction, at a cost for each
--- operator in it, and a function that wraps another is costly to plan.  So all of these
--- are made from one text, with constants wherever possible.  They run with their owner's
--- rights, so that callers need none on the sequences.  Setting a search_path would be
--- costly too, so the text has no operator, and names the schema of each function.
---
--- Each row has a signature, and the sequence bits, epoch and wanted shard to draw with.
--- A function that takes a layout has also the shard to pass on when that is not standard.
-FOR item IN SELECT * FROM (VALUES
-	('snowflake_internal_draw(epoch bigint, wanted int)', 12, 'epoch', 'wanted', NULL),
-	('snowflake_internal_draw_js53(epoch bigint, wanted int)', 7, 'epoch', 'wanted', NULL),
-	('snowflake_internal_draw_js53()', 7, '1735689600000', 'NULL', NULL),
-	('snowflake_next_id()', 12, '1735689600000', 'NULL', NULL),
-	('snowflake_next_id(layout snowflake_layout)', 12, '1735689600000', 'NULL', 'NULL'),
-	('snowflake_next_id(layout snowflake_layout, shard int)', 12, '1735689600000', 'NULL', 'shard'),
-	('snowflake_nextval(layout snowflake_layout DEFAULT ''standard'', shard int DEFAULT NULL)', 12, '1735689600000', 'NULL', 'shard')
-	) v (signature, bits, epoch, wanted, argument)
-LOOP
-	body := $$
+-- operator in it, and a function that wraps another is costly to plan.  So the generator
+-- is made several times from one text, with constants wherever possible.  It runs with its
+-- owner's rights, so that callers need none on the sequences.  Setting a search_path would
+-- be costly too, so these texts have no operator, and name the schema of each function.
+DECLARE
+	draw CONSTANT text := $$
 DECLARE
 	now bigint := @home.snowflake_internal_now();
-	pos bigint := CASE WHEN @is_mine THEN pg_catalog.nextval(@counter) END;
+	pos bigint := CASE WHEN @applies THEN pg_catalog.nextval(@counter) END;
 BEGIN
 	IF @home.snowflake_internal_is_timely(pos, now, @bits) AND @home.snowflake_internal_fits(pos, @epoch, @wanted, @shard) THEN
 		-- The position is good.  Return it here, unless the transaction needs its first durable().
@@ -682,7 +670,7 @@ BEGIN
 			RETURN @home.snowflake_internal_first_id(pos, @epoch, @bits, @shard);
 		ELSIF @home.snowflake_internal_wrote_wal() THEN
 			RETURN @home.snowflake_internal_id(pos, @epoch, @bits, @shard);
-		END IF;@other_layouts
+		END IF;@otherwise
 	ELSE
 		-- Most often the clock has moved on.  Open its tick, or leave the case to settle().
 		DECLARE
@@ -708,31 +696,48 @@ BEGIN
 	RETURN @home.snowflake_internal_id(pos, @epoch, @bits, @shard);
 END
 $$;
-	body := replace(body, '@other_layouts', CASE WHEN item.argument IS NULL THEN '' ELSE $$
-	ELSIF pos IS NULL THEN
-		-- The call names another layout, or a shard.
-		IF @home.snowflake_internal_is(layout, @argument, 'js53') THEN
-			RETURN @home.snowflake_internal_draw_js53();
-		END IF;
-		DECLARE
-			epoch bigint := coalesce(@home.snowflake_internal_recall(layout), @home.snowflake_internal_memorize(layout));
-		BEGIN
-			IF pg_catalog.int84lt(epoch, 0) THEN
-				RETURN @home.snowflake_internal_draw_js53(pg_catalog.int8not(epoch), @argument);
-			END IF;
-			RETURN @home.snowflake_internal_draw(epoch, @argument);
-		END;$$ END);
-	body := replace(body, '@is_mine', CASE WHEN item.argument IS NOT NULL THEN '@home.snowflake_internal_is(layout, @argument, ''standard'')'
-		WHEN item.bits = 7 THEN '@home.snowflake_internal_has_js53()' ELSE 'true' END);
-	body := replace(replace(body, '@argument', coalesce(item.argument, '')), '@bits', item.bits::text);
-	body := replace(replace(body, '@epoch', item.epoch), '@wanted', item.wanted);
-	body := replace(body, '@shard', concat('@home.snowflake_internal_shard(', CASE item.bits WHEN 7 THEN 5 ELSE 10 END, ')'));
-	body := replace(body, '@home', home);
-	body := replace(body, '@counter', quote_literal(home || '.snowflake_position' || CASE item.bits WHEN 7 THEN '_js53' ELSE '' END));
-	body := replace(body, '@ticks', quote_literal(home || '.snowflake_tick' || CASE item.bits WHEN 7 THEN '_js53' ELSE '' END));
-	EXECUTE concat('CREATE OR REPLACE FUNCTION ', item.signature,
-		' RETURNS bigint LANGUAGE plpgsql VOLATILE SECURITY DEFINER AS ', quote_literal(body));
-END LOOP;
+
+	-- This text passes a call that names a layout to the generator for that layout.
+	dispatch CONSTANT text := $$
+DECLARE
+	epoch bigint;
+BEGIN
+	IF @home.snowflake_internal_is(layout, @wanted, 'js53') THEN
+		RETURN @home.snowflake_internal_draw_js53();
+	END IF;
+	epoch := coalesce(@home.snowflake_internal_recall(layout), @home.snowflake_internal_memorize(layout));
+	IF pg_catalog.int84lt(epoch, 0) THEN
+		RETURN @home.snowflake_internal_draw_js53(pg_catalog.int8not(epoch), @wanted);
+	END IF;
+	RETURN @home.snowflake_internal_draw(epoch, @wanted);
+END
+$$;
+BEGIN
+	FOR item IN SELECT * FROM (VALUES
+		('snowflake_internal_draw(epoch bigint, wanted int)', draw, 12, 'epoch', 'wanted'),
+		('snowflake_internal_draw_js53(epoch bigint, wanted int)', draw, 7, 'epoch', 'wanted'),
+		('snowflake_internal_draw_js53()', draw, 7, '1735689600000', 'NULL'),
+		('snowflake_next_id()', draw, 12, '1735689600000', 'NULL'),
+		('snowflake_next_id(layout snowflake_layout)', dispatch, 0, '', 'NULL'),
+		('snowflake_next_id(layout snowflake_layout, shard int)', dispatch, 0, '', 'shard'),
+
+		-- This one draws standard ids itself, and dispatches the others.
+		('snowflake_nextval(layout snowflake_layout DEFAULT ''standard'', shard int DEFAULT NULL)',
+			replace(replace(draw, '@applies', '@home.snowflake_internal_is(layout, shard, ''standard'')'),
+				'@otherwise', concat(' ELSIF pos IS NULL THEN', replace(dispatch, '@wanted', 'shard'), ';')),
+			12, '1735689600000', 'NULL')) v (signature, template, bits, epoch, wanted)
+	LOOP
+		body := replace(item.template, '@otherwise', '');
+		body := replace(body, '@applies', CASE item.bits WHEN 7 THEN '@home.snowflake_internal_has_js53()' ELSE 'true' END);
+		body := replace(replace(replace(body, '@bits', item.bits::text), '@epoch', item.epoch), '@wanted', item.wanted);
+		body := replace(body, '@shard', concat('@home.snowflake_internal_shard(', CASE item.bits WHEN 7 THEN 5 ELSE 10 END, ')'));
+		body := replace(body, '@home', home);
+		body := replace(body, '@counter', quote_literal(concat(home, '.snowflake_position', CASE item.bits WHEN 7 THEN '_js53' END)));
+		body := replace(body, '@ticks', quote_literal(concat(home, '.snowflake_tick', CASE item.bits WHEN 7 THEN '_js53' END)));
+		EXECUTE concat('CREATE OR REPLACE FUNCTION ', item.signature,
+			' RETURNS bigint LANGUAGE plpgsql VOLATILE SECURITY DEFINER AS ', quote_literal(body));
+	END LOOP;
+END;
 
 CREATE OR REPLACE FUNCTION snowflake_nextvals(n bigint, layout snowflake_layout DEFAULT 'standard', shard int DEFAULT NULL)
 	RETURNS SETOF bigint LANGUAGE plpgsql VOLATILE SET search_path FROM CURRENT

@@ -53,7 +53,7 @@ is($node->sql(q{SELECT string_agg(n::text, ',') FROM (SELECT count(*) AS n FROM 
 # Another session, which never commits, has done all the writing that this id needs.
 $node->freeze($t += 10);
 my $open = $node->session;
-my $lsn = $open->query_safe('BEGIN; SELECT FROM snowflake_nextval(); SELECT pg_current_wal_insert_lsn()');
+my $lsn = $open->query_safe('BEGIN; SELECT FROM snowflake_nextvals(2); SELECT pg_current_wal_insert_lsn()');
 is($node->sql("BEGIN; SELECT pg_current_xact_id_if_assigned() IS NOT NULL FROM snowflake_nextval(); COMMIT;
 		SELECT pg_current_wal_flush_lsn() > '$lsn'"), "t\nt", 'a transaction that only draws an id flushes it');
 is($open->query_safe(q{SELECT count(*) FROM pg_locks WHERE locktype = 'advisory'}), 0, 'an open transaction holds no lock of ours');
