@@ -103,7 +103,8 @@ BEGIN
 		END IF;
 
 		iso := regexp_match(part[3], '^([1-9][0-9]{3})-(0[1-9]|1[0-2])-([0-9]{2})'
-			'(|[t ](([01][0-9]|2[0-3]):[0-5][0-9](|:[0-5][0-9](|[.][0-9]{1,3})))) *(|z|utc|([+-](0[0-9]|1[0-5])(|:[0-5][0-9])))$');
+			'(|[t ](([01][0-9]|2[0-3]):[0-5][0-9](|:[0-5][0-9](|[.][0-9]{1,3}))))'
+			' *(|z|utc|([+-](0[0-9]|1[0-5])(|:[0-5][0-9])))$');
 		day := make_date(iso[1]::int, iso[2]::int, 1) + iso[3]::int - 1;
 		v[1] := CASE
 			WHEN part[3] IS NULL THEN v[1]
@@ -314,7 +315,8 @@ BEGIN
 	ELSIF shard >> l.shard_bits <> 0 OR sequence >> l.sequence_bits <> 0 THEN
 		RAISE numeric_value_out_of_range USING
 			MESSAGE = concat('shard ', shard, ' or sequence ', sequence, ' is out of range for the layout'),
-			HINT = concat('Use a shard from 0 to ', ~(-1 << l.shard_bits), ' and a sequence from 0 to ', ~(-1 << l.sequence_bits), '.');
+			HINT = concat('Use a shard from 0 to ', ~(-1 << l.shard_bits),
+				' and a sequence from 0 to ', ~(-1 << l.sequence_bits), '.');
 	END IF;
 	RETURN (ticks::bigint << (l.shard_bits + l.sequence_bits)) | CASE WHEN l.sequence_first
 		THEN (sequence::bigint << l.shard_bits) | shard ELSE (shard::bigint << l.sequence_bits) | sequence END;
@@ -348,7 +350,8 @@ AS $$
 BEGIN
 	IF shard IS NULL THEN
 		RAISE object_not_in_prerequisite_state USING MESSAGE = 'this database has no snowflake shard',
-			HINT = concat('Run SELECT ', home, '.snowflake_set_shard(N), where N is a number from 0 to 1023 that no other database has.');
+			HINT = concat('Run SELECT ', home, '.snowflake_set_shard(N), ',
+				'where N is a number from 0 to 1023 that no other database has.');
 	ELSIF birthplace <> here THEN
 		RAISE object_not_in_prerequisite_state USING
 			MESSAGE = concat('this database is a copy of the one in which snowflake shard ', shard, ' was set'),
@@ -596,7 +599,8 @@ BEGIN
 
 	IF pos & gap <> 0 OR pos >> 22 < clock THEN
 		IF EXISTS (SELECT FROM pg_class WHERE oid IN (counter, ticks) AND NOT pg_has_role(relowner, 'USAGE')) THEN
-			RAISE insufficient_privilege USING MESSAGE = concat('must be owner of sequence ', counter), HINT = 'Call snowflake_next_id().';
+			RAISE insufficient_privilege USING MESSAGE = concat('must be owner of sequence ', counter),
+				HINT = 'Call snowflake_next_id().';
 		END IF;
 		BEGIN
 			PERFORM pg_advisory_xact_lock('pg_class'::regclass::int, counter::int);
@@ -650,7 +654,8 @@ CREATE OR REPLACE FUNCTION snowflake_internal_memo(layout text) RETURNS text IMM
 CREATE OR REPLACE FUNCTION snowflake_internal_recall(layout text) RETURNS bigint STABLE
 	RETURN nullif(current_setting(snowflake_internal_memo(layout), true), '')::bigint;
 CREATE OR REPLACE FUNCTION snowflake_internal_memorize(layout text) RETURNS bigint VOLATILE
-	RETURN (SELECT set_config(snowflake_internal_memo(layout), CASE sequence_bits WHEN 7 THEN ~epoch ELSE epoch END::text, false)::bigint
+	RETURN (SELECT set_config(snowflake_internal_memo(layout),
+			CASE sequence_bits WHEN 7 THEN ~epoch ELSE epoch END::text, false)::bigint
 		FROM snowflake_internal_generable(layout));
 
 -- The server prepares each expression anew in each transaction, at a cost for each
@@ -765,7 +770,8 @@ DECLARE
 	closed bigint := greatest(ms - 1735689600000, 0) * 4194304 + 4096;
 BEGIN
 	IF NOT pg_has_role((SELECT relowner FROM pg_class WHERE oid = counter), 'USAGE') THEN
-		RAISE insufficient_privilege USING MESSAGE = concat('must be owner of sequence ', counter), HINT = 'Call snowflake_advance().';
+		RAISE insufficient_privilege USING MESSAGE = concat('must be owner of sequence ', counter),
+			HINT = 'Call snowflake_advance().';
 	END IF;
 	PERFORM pg_advisory_xact_lock('pg_class'::regclass::int, counter::int);
 	IF coalesce(pg_sequence_last_value(counter), nextval(counter)) < closed THEN
@@ -843,7 +849,8 @@ BEGIN
 	ELSIF col IS NULL THEN
 		col := (SELECT min(g.col) FROM snowflake_internal_generating(tbl) g HAVING count(*) = 1);
 		IF col IS NULL THEN
-			RAISE invalid_parameter_value USING MESSAGE = concat('table ', tbl, ' does not have exactly one column that generates ids'),
+			RAISE invalid_parameter_value USING
+				MESSAGE = concat('table ', tbl, ' does not have exactly one column that generates ids'),
 				HINT = 'Give the column the default snowflake_next_id(), or name it in the third argument.';
 		END IF;
 	ELSIF NOT EXISTS (SELECT FROM pg_attribute WHERE attrelid = tbl AND attname = col AND attnum > 0 AND NOT attisdropped) THEN
@@ -860,7 +867,8 @@ BEGIN
 				UNION ALL
 				SELECT confrelid, theirs.attname FROM pg_constraint
 					JOIN pg_attribute ours ON ours.attrelid = conrelid AND ours.attname = s.name
-					JOIN pg_attribute theirs ON theirs.attrelid = confrelid AND theirs.attnum = confkey[array_position(conkey, ours.attnum)]
+					JOIN pg_attribute theirs ON theirs.attrelid = confrelid
+						AND theirs.attnum = confkey[array_position(conkey, ours.attnum)]
 				WHERE conrelid = s.rel) next
 			WHERE NOT EXISTS (SELECT FROM snowflake_internal_generating(s.rel) g WHERE g.col = s.name))
 		SELECT DISTINCT g.arguments FROM source s, snowflake_internal_generating(s.rel) g WHERE g.col = s.name
@@ -904,7 +912,8 @@ BEGIN
 	PERFORM pg_advisory_xact_lock('pg_attribute'::regclass::int, root::int);
 	IF to_regclass(@schema || '.snowflake_imported') IS NULL THEN
 		PERFORM pg_advisory_xact_lock('pg_attribute'::regclass::int, 0);
-		CREATE TABLE IF NOT EXISTS @home.snowflake_imported (tbl oid, asked bigint, id bigint, PRIMARY KEY (tbl, id), UNIQUE (tbl, asked, id));
+		CREATE TABLE IF NOT EXISTS @home.snowflake_imported (tbl oid, asked bigint, id bigint,
+			PRIMARY KEY (tbl, id), UNIQUE (tbl, asked, id));
 		EXECUTE @home.snowflake_internal_grants();
 	END IF;
 
@@ -916,13 +925,15 @@ BEGIN
 		END IF;
 		result := greatest(result, first + CASE WHEN first >> shift >= recent THEN 1 << (bits - 1) ELSE 0 END
 			+ CASE WHEN first >> shift = asked >> shift THEN @home.snowflake_internal_scattered(asked, bits) - asked ELSE 0 END);
-		taken := (SELECT max(i.id) FROM @home.snowflake_imported i WHERE i.tbl = root AND i.id BETWEEN result AND first + (1 << bits) - 1);
+		taken := (SELECT max(i.id) FROM @home.snowflake_imported i
+			WHERE i.tbl = root AND i.id BETWEEN result AND first + (1 << bits) - 1);
 		EXIT WHEN taken IS NULL;
 		result := taken + 1;
 	END LOOP;
 
 	IF result >> shift >> 41 <> 0 THEN
-		RAISE sequence_generator_limit_exceeded USING MESSAGE = concat('layout with epoch ', to_timestamp(epoch / 1000), ' has run out of time'),
+		RAISE sequence_generator_limit_exceeded USING
+			MESSAGE = concat('layout with epoch ', to_timestamp(epoch / 1000), ' has run out of time'),
 			HINT = 'Move to a layout that ends later.';
 	END IF;
 
@@ -934,8 +945,9 @@ BEGIN
 	END IF;
 END
 $$;
-EXECUTE concat('CREATE OR REPLACE FUNCTION snowflake_internal_reserve(target snowflake_internal_writable, asked bigint, lowest bigint,',
-	' epoch bigint, js53 boolean, OUT result bigint) LANGUAGE plpgsql VOLATILE STRICT SECURITY DEFINER',
+EXECUTE concat('CREATE OR REPLACE FUNCTION snowflake_internal_reserve(target snowflake_internal_writable,',
+	' asked bigint, lowest bigint, epoch bigint, js53 boolean, OUT result bigint)',
+	' LANGUAGE plpgsql VOLATILE STRICT SECURITY DEFINER',
 	' SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET client_min_messages = warning AS ',
 	quote_literal(replace(replace(body, '@home', home), '@schema', quote_literal(home))));
 
@@ -1138,7 +1150,8 @@ IF to_regclass(home || '.snowflake_lift') IS NOT NULL THEN
 				IF readable THEN
 					RAISE invalid_text_representation USING
 						MESSAGE = concat('cannot upgrade while ', item.object, ' spells a layout as "', item.piece, '"'),
-						HINT = 'Write it as a preset, an epoch or both, or with every key as docs/portable.md shows. Then run this script again.';
+						HINT = 'Write it as a preset, an epoch or both, or with every key as docs/portable.md shows. '
+							'Then run this script again.';
 				END IF;
 			END;
 		END LOOP;

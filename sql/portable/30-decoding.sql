@@ -76,7 +76,8 @@ BEGIN
 	ELSIF shard >> l.shard_bits <> 0 OR sequence >> l.sequence_bits <> 0 THEN
 		RAISE numeric_value_out_of_range USING
 			MESSAGE = concat('shard ', shard, ' or sequence ', sequence, ' is out of range for the layout'),
-			HINT = concat('Use a shard from 0 to ', ~(-1 << l.shard_bits), ' and a sequence from 0 to ', ~(-1 << l.sequence_bits), '.');
+			HINT = concat('Use a shard from 0 to ', ~(-1 << l.shard_bits),
+				' and a sequence from 0 to ', ~(-1 << l.sequence_bits), '.');
 	END IF;
 	RETURN (ticks::bigint << (l.shard_bits + l.sequence_bits)) | CASE WHEN l.sequence_first
 		THEN (sequence::bigint << l.shard_bits) | shard ELSE (shard::bigint << l.sequence_bits) | sequence END;

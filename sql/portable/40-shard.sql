@@ -22,7 +22,8 @@ AS $$
 BEGIN
 	IF shard IS NULL THEN
 		RAISE object_not_in_prerequisite_state USING MESSAGE = 'this database has no snowflake shard',
-			HINT = concat('Run SELECT ', home, '.snowflake_set_shard(N), where N is a number from 0 to 1023 that no other database has.');
+			HINT = concat('Run SELECT ', home, '.snowflake_set_shard(N), ',
+				'where N is a number from 0 to 1023 that no other database has.');
 	ELSIF birthplace <> here THEN
 		RAISE object_not_in_prerequisite_state USING
 			MESSAGE = concat('this database is a copy of the one in which snowflake shard ', shard, ' was set'),

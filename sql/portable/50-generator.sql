@@ -135,7 +135,8 @@ BEGIN
 
 	IF pos & gap <> 0 OR pos >> 22 < clock THEN
 		IF EXISTS (SELECT FROM pg_class WHERE oid IN (counter, ticks) AND NOT pg_has_role(relowner, 'USAGE')) THEN
-			RAISE insufficient_privilege USING MESSAGE = concat('must be owner of sequence ', counter), HINT = 'Call snowflake_next_id().';
+			RAISE insufficient_privilege USING MESSAGE = concat('must be owner of sequence ', counter),
+				HINT = 'Call snowflake_next_id().';
 		END IF;
 		BEGIN
 			PERFORM pg_advisory_xact_lock('pg_class'::regclass::int, counter::int);

@@ -17,7 +17,8 @@ CREATE OR REPLACE FUNCTION snowflake_internal_memo(layout text) RETURNS text IMM
 CREATE OR REPLACE FUNCTION snowflake_internal_recall(layout text) RETURNS bigint STABLE
 	RETURN nullif(current_setting(snowflake_internal_memo(layout), true), '')::bigint;
 CREATE OR REPLACE FUNCTION snowflake_internal_memorize(layout text) RETURNS bigint VOLATILE
-	RETURN (SELECT set_config(snowflake_internal_memo(layout), CASE sequence_bits WHEN 7 THEN ~epoch ELSE epoch END::text, false)::bigint
+	RETURN (SELECT set_config(snowflake_internal_memo(layout),
+			CASE sequence_bits WHEN 7 THEN ~epoch ELSE epoch END::text, false)::bigint
 		FROM snowflake_internal_generable(layout));
 
 -- The server prepares each expression anew in each transaction, at a cost for each
@@ -132,7 +133,8 @@ DECLARE
 	closed bigint := greatest(ms - 1735689600000, 0) * 4194304 + 4096;
 BEGIN
 	IF NOT pg_has_role((SELECT relowner FROM pg_class WHERE oid = counter), 'USAGE') THEN
-		RAISE insufficient_privilege USING MESSAGE = concat('must be owner of sequence ', counter), HINT = 'Call snowflake_advance().';
+		RAISE insufficient_privilege USING MESSAGE = concat('must be owner of sequence ', counter),
+			HINT = 'Call snowflake_advance().';
 	END IF;
 	PERFORM pg_advisory_xact_lock('pg_class'::regclass::int, counter::int);
 	IF coalesce(pg_sequence_last_value(counter), nextval(counter)) < closed THEN

@@ -44,7 +44,8 @@ BEGIN
 	ELSIF col IS NULL THEN
 		col := (SELECT min(g.col) FROM snowflake_internal_generating(tbl) g HAVING count(*) = 1);
 		IF col IS NULL THEN
-			RAISE invalid_parameter_value USING MESSAGE = concat('table ', tbl, ' does not have exactly one column that generates ids'),
+			RAISE invalid_parameter_value USING
+				MESSAGE = concat('table ', tbl, ' does not have exactly one column that generates ids'),
 				HINT = 'Give the column the default snowflake_next_id(), or name it in the third argument.';
 		END IF;
 	ELSIF NOT EXISTS (SELECT FROM pg_attribute WHERE attrelid = tbl AND attname = col AND attnum > 0 AND NOT attisdropped) THEN
@@ -61,7 +62,8 @@ BEGIN
 				UNION ALL
 				SELECT confrelid, theirs.attname FROM pg_constraint
 					JOIN pg_attribute ours ON ours.attrelid = conrelid AND ours.attname = s.name
-					JOIN pg_attribute theirs ON theirs.attrelid = confrelid AND theirs.attnum = confkey[array_position(conkey, ours.attnum)]
+					JOIN pg_attribute theirs ON theirs.attrelid = confrelid
+						AND theirs.attnum = confkey[array_position(conkey, ours.attnum)]
 				WHERE conrelid = s.rel) next
 			WHERE NOT EXISTS (SELECT FROM snowflake_internal_generating(s.rel) g WHERE g.col = s.name))
 		SELECT DISTINCT g.arguments FROM source s, snowflake_internal_generating(s.rel) g WHERE g.col = s.name
@@ -105,7 +107,8 @@ BEGIN
 	PERFORM pg_advisory_xact_lock('pg_attribute'::regclass::int, root::int);
 	IF to_regclass(@schema || '.snowflake_imported') IS NULL THEN
 		PERFORM pg_advisory_xact_lock('pg_attribute'::regclass::int, 0);
-		CREATE TABLE IF NOT EXISTS @home.snowflake_imported (tbl oid, asked bigint, id bigint, PRIMARY KEY (tbl, id), UNIQUE (tbl, asked, id));
+		CREATE TABLE IF NOT EXISTS @home.snowflake_imported (tbl oid, asked bigint, id bigint,
+			PRIMARY KEY (tbl, id), UNIQUE (tbl, asked, id));
 		EXECUTE @home.snowflake_internal_grants();
 	END IF;
 
@@ -117,13 +120,15 @@ BEGIN
 		END IF;
 		result := greatest(result, first + CASE WHEN first >> shift >= recent THEN 1 << (bits - 1) ELSE 0 END
 			+ CASE WHEN first >> shift = asked >> shift THEN @home.snowflake_internal_scattered(asked, bits) - asked ELSE 0 END);
-		taken := (SELECT max(i.id) FROM @home.snowflake_imported i WHERE i.tbl = root AND i.id BETWEEN result AND first + (1 << bits) - 1);
+		taken := (SELECT max(i.id) FROM @home.snowflake_imported i
+			WHERE i.tbl = root AND i.id BETWEEN result AND first + (1 << bits) - 1);
 		EXIT WHEN taken IS NULL;
 		result := taken + 1;
 	END LOOP;
 
 	IF result >> shift >> 41 <> 0 THEN
-		RAISE sequence_generator_limit_exceeded USING MESSAGE = concat('layout with epoch ', to_timestamp(epoch / 1000), ' has run out of time'),
+		RAISE sequence_generator_limit_exceeded USING
+			MESSAGE = concat('layout with epoch ', to_timestamp(epoch / 1000), ' has run out of time'),
 			HINT = 'Move to a layout that ends later.';
 	END IF;
 
@@ -135,8 +140,9 @@ BEGIN
 	END IF;
 END
 $$;
-EXECUTE concat('CREATE OR REPLACE FUNCTION snowflake_internal_reserve(target snowflake_internal_writable, asked bigint, lowest bigint,',
-	' epoch bigint, js53 boolean, OUT result bigint) LANGUAGE plpgsql VOLATILE STRICT SECURITY DEFINER',
+EXECUTE concat('CREATE OR REPLACE FUNCTION snowflake_internal_reserve(target snowflake_internal_writable,',
+	' asked bigint, lowest bigint, epoch bigint, js53 boolean, OUT result bigint)',
+	' LANGUAGE plpgsql VOLATILE STRICT SECURITY DEFINER',
 	' SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET client_min_messages = warning AS ',
 	quote_literal(replace(replace(body, '@home', home), '@schema', quote_literal(home))));
 

@@ -45,7 +45,8 @@ IF to_regclass(home || '.snowflake_lift') IS NOT NULL THEN
 				IF readable THEN
 					RAISE invalid_text_representation USING
 						MESSAGE = concat('cannot upgrade while ', item.object, ' spells a layout as "', item.piece, '"'),
-						HINT = 'Write it as a preset, an epoch or both, or with every key as docs/portable.md shows. Then run this script again.';
+						HINT = 'Write it as a preset, an epoch or both, or with every key as docs/portable.md shows. '
+							'Then run this script again.';
 				END IF;
 			END;
 		END LOOP;

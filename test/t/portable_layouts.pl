@@ -23,7 +23,7 @@ as_owner($node, (examples('portable', 'Other layouts'))[0]);
 like($node->error_of($purge), $refused, 'once js53 is declared, a purge without it is refused');
 is($node->sql('SELECT count(*) FROM events'), 1, "and the manual's purge kept the row");
 like($node->error_of("SELECT snowflake_$_"), $refused, "so is $_")
-  for (map { "$_(1)" } qw(timestamp shard sequence decode advance)), 'max_id(now())', 'compose(now(), 0, 0)';
+  for qw{timestamp(1) shard(1) sequence(1) decode(1) advance(1)}, 'max_id(now())', 'compose(now(), 0, 0)';
 like($node->error_of('CREATE INDEX ON events (snowflake_timestamp(id))'), $refused, 'and an index');
 like($node->error_of("SET check_function_bodies = off; $purge"), $refused, 'even in a migration that does not check function bodies');
 for my $sql ('EXECUTE bound', 'SELECT pg_temp.f()')
