@@ -18,7 +18,7 @@ is(slurp_file($node->config_data('--sharedir') . '/extension/snowflake_portable.
 
 my $script = slurp_file('sql/portable.sql');
 is($script, join('', map { slurp_file($_) } glob 'sql/portable/[0-9]*.sql'), 'it is its parts, joined as its first comment says');
-is(join(' ', $script =~ /([?%\\`]|[\$#]\{|(?<![:\w]):\w+|[^\t\n -~])/g), '', 'and has no parameter marks, escapes or interpolations');
+is(join(' ', $script =~ /([?%\\`]|"""|\$\{|#[{\$\@]|(?<![:\w]):\w+|[^\t\n -~])/g), '', 'and has no parameter marks, escapes or interpolations');
 
 # One id in each of 1,000 ticks.
 $node->sql(q{SET ROLE owner; SELECT snowflake_set_shard(7, 'js53')});
