@@ -51,8 +51,8 @@ END IF;
 IF to_regclass(home || '.snowflake_position') IS NULL THEN
 	CREATE SEQUENCE snowflake_position;
 	CREATE SEQUENCE snowflake_position_js53;
-	CREATE SEQUENCE snowflake_tick;
-	CREATE SEQUENCE snowflake_tick_js53;
+	CREATE SEQUENCE snowflake_tick MAXVALUE 9223372036850581503;
+	CREATE SEQUENCE snowflake_tick_js53 MAXVALUE 9223372036850581503;
 	CREATE SEQUENCE snowflake_flush;
 	CREATE DOMAIN snowflake_internal_seal AS boolean;
 
@@ -501,7 +501,7 @@ CREATE OR REPLACE FUNCTION snowflake_set_shard(shard int, layout snowflake_layou
 
 -- The first position of the clock's tick.  The cast rounds to the nearest, and the
 -- constant turns that into rounding down, with half a microsecond to spare for the
--- error of float8.  Any time past the end gives the last tick, which is never opened.
+-- error of float8.  Any time past the end gives the last tick, which snowflake_tick cannot hold.
 CREATE OR REPLACE FUNCTION snowflake_internal_now() RETURNS bigint VOLATILE
 	RETURN least((date_part('epoch', clock_timestamp()) * 1000 - 1735689600000.4995)::bigint, 2199023255551) << 22;
 
@@ -523,12 +523,11 @@ CREATE OR REPLACE FUNCTION snowflake_internal_durable(pos bigint) RETURNS bigint
 -- Takes the lock, and says whether the clock's tick can be opened.  It can if both
 -- sequences are behind it, and the stamp is right.  One mask tests both the sign of the
 -- last difference and the stamp.
-CREATE OR REPLACE FUNCTION snowflake_internal_lock_if_behind(counter regclass, ticks regclass, pos bigint, now bigint, shard int)
+CREATE OR REPLACE FUNCTION snowflake_internal_lock_if_behind(counter regclass, ticks regclass, now bigint, shard int)
 	RETURNS boolean VOLATILE
-	RETURN CASE WHEN pos >= now THEN false
-		WHEN pg_advisory_xact_lock('pg_class'::regclass::int, counter::int) IS NOT NULL THEN
-			pg_sequence_last_value(counter) < now - 2097152 AND now < 2199023255551 << 22
-			AND (pg_sequence_last_value(ticks) - now) & ((1::bigint << 63) | 4194303) = (1::bigint << 63) | (shard << 12) END;
+	RETURN CASE WHEN pg_advisory_xact_lock('pg_class'::regclass::int, counter::int) IS NOT NULL THEN
+		pg_sequence_last_value(counter) < now - 2097152
+		AND (pg_sequence_last_value(ticks) - now) & ((1::bigint << 63) | 4194303) = (1::bigint << 63) | (shard << 12) END;
 
 -- What snowflake_tick holds while this tick is the newest.
 CREATE OR REPLACE FUNCTION snowflake_internal_stamped(now bigint, shard int) RETURNS bigint IMMUTABLE
@@ -536,7 +535,7 @@ CREATE OR REPLACE FUNCTION snowflake_internal_stamped(now bigint, shard int) RET
 
 -- A tick starts at a scattered sequence number, so that the low bits of ids are even.
 CREATE OR REPLACE FUNCTION snowflake_internal_scattered(now bigint, bits int) RETURNS bigint IMMUTABLE
-	RETURN now | (hashint8(now) & (least(256, 1 << (bits - 2)) - 1));
+	RETURN now | (hashint8extended(now, 0) & (least(256, 1 << (bits - 2)) - 1));
 
 -- The id at a position.  "bits" is the width of the sequence: 12, or 7 for js53.
 CREATE OR REPLACE FUNCTION snowflake_internal_id(pos bigint, epoch bigint, bits int, shard int) RETURNS bigint IMMUTABLE
@@ -682,13 +681,13 @@ BEGIN
 			opened bigint;
 		BEGIN
 			IF @home.snowflake_internal_fits(now, @epoch, @wanted, @shard)
-				AND @home.snowflake_internal_lock_if_behind(@counter, @ticks, pos, now, @shard)
+				AND @home.snowflake_internal_lock_if_behind(@counter, @ticks, now, @shard)
 			THEN
 				opened := CASE WHEN pg_catalog.setval(@ticks, @home.snowflake_internal_stamped(now, @shard)) IS NOT NULL
 					THEN pg_catalog.setval(@counter, @home.snowflake_internal_scattered(now, @bits)) END;
 			END IF;
 			RAISE SQLSTATE 'SF001';
-		EXCEPTION WHEN SQLSTATE 'SF001' THEN
+		EXCEPTION WHEN SQLSTATE 'SF001' OR numeric_value_out_of_range THEN
 			IF opened IS NOT NULL THEN
 				RETURN @home.snowflake_internal_id(opened, @epoch, @bits, @shard);
 			END IF;

@@ -51,8 +51,8 @@ END IF;
 IF to_regclass(home || '.snowflake_position') IS NULL THEN
 	CREATE SEQUENCE snowflake_position;
 	CREATE SEQUENCE snowflake_position_js53;
-	CREATE SEQUENCE snowflake_tick;
-	CREATE SEQUENCE snowflake_tick_js53;
+	CREATE SEQUENCE snowflake_tick MAXVALUE 9223372036850581503;
+	CREATE SEQUENCE snowflake_tick_js53 MAXVALUE 9223372036850581503;
 	CREATE SEQUENCE snowflake_flush;
 	CREATE DOMAIN snowflake_internal_seal AS boolean;
 

@@ -37,7 +37,7 @@
 
 -- The first position of the clock's tick.  The cast rounds to the nearest, and the
 -- constant turns that into rounding down, with half a microsecond to spare for the
--- error of float8.  Any time past the end gives the last tick, which is never opened.
+-- error of float8.  Any time past the end gives the last tick, which snowflake_tick cannot hold.
 CREATE OR REPLACE FUNCTION snowflake_internal_now() RETURNS bigint VOLATILE
 	RETURN least((date_part('epoch', clock_timestamp()) * 1000 - 1735689600000.4995)::bigint, 2199023255551) << 22;
 
@@ -59,12 +59,11 @@ CREATE OR REPLACE FUNCTION snowflake_internal_durable(pos bigint) RETURNS bigint
 -- Takes the lock, and says whether the clock's tick can be opened.  It can if both
 -- sequences are behind it, and the stamp is right.  One mask tests both the sign of the
 -- last difference and the stamp.
-CREATE OR REPLACE FUNCTION snowflake_internal_lock_if_behind(counter regclass, ticks regclass, pos bigint, now bigint, shard int)
+CREATE OR REPLACE FUNCTION snowflake_internal_lock_if_behind(counter regclass, ticks regclass, now bigint, shard int)
 	RETURNS boolean VOLATILE
-	RETURN CASE WHEN pos >= now THEN false
-		WHEN pg_advisory_xact_lock('pg_class'::regclass::int, counter::int) IS NOT NULL THEN
-			pg_sequence_last_value(counter) < now - 2097152 AND now < 2199023255551 << 22
-			AND (pg_sequence_last_value(ticks) - now) & ((1::bigint << 63) | 4194303) = (1::bigint << 63) | (shard << 12) END;
+	RETURN CASE WHEN pg_advisory_xact_lock('pg_class'::regclass::int, counter::int) IS NOT NULL THEN
+		pg_sequence_last_value(counter) < now - 2097152
+		AND (pg_sequence_last_value(ticks) - now) & ((1::bigint << 63) | 4194303) = (1::bigint << 63) | (shard << 12) END;
 
 -- What snowflake_tick holds while this tick is the newest.
 CREATE OR REPLACE FUNCTION snowflake_internal_stamped(now bigint, shard int) RETURNS bigint IMMUTABLE
@@ -72,7 +71,7 @@ CREATE OR REPLACE FUNCTION snowflake_internal_stamped(now bigint, shard int) RET
 
 -- A tick starts at a scattered sequence number, so that the low bits of ids are even.
 CREATE OR REPLACE FUNCTION snowflake_internal_scattered(now bigint, bits int) RETURNS bigint IMMUTABLE
-	RETURN now | (hashint8(now) & (least(256, 1 << (bits - 2)) - 1));
+	RETURN now | (hashint8extended(now, 0) & (least(256, 1 << (bits - 2)) - 1));
 
 -- The id at a position.  "bits" is the width of the sequence: 12, or 7 for js53.
 CREATE OR REPLACE FUNCTION snowflake_internal_id(pos bigint, epoch bigint, bits int, shard int) RETURNS bigint IMMUTABLE

@@ -45,13 +45,13 @@ BEGIN
 			opened bigint;
 		BEGIN
 			IF @home.snowflake_internal_fits(now, @epoch, @wanted, @shard)
-				AND @home.snowflake_internal_lock_if_behind(@counter, @ticks, pos, now, @shard)
+				AND @home.snowflake_internal_lock_if_behind(@counter, @ticks, now, @shard)
 			THEN
 				opened := CASE WHEN pg_catalog.setval(@ticks, @home.snowflake_internal_stamped(now, @shard)) IS NOT NULL
 					THEN pg_catalog.setval(@counter, @home.snowflake_internal_scattered(now, @bits)) END;
 			END IF;
 			RAISE SQLSTATE 'SF001';
-		EXCEPTION WHEN SQLSTATE 'SF001' THEN
+		EXCEPTION WHEN SQLSTATE 'SF001' OR numeric_value_out_of_range THEN
 			IF opened IS NOT NULL THEN
 				RETURN @home.snowflake_internal_id(opened, @epoch, @bits, @shard);
 			END IF;

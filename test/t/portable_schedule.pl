@@ -100,7 +100,7 @@ my $tick_is_behind = qr/AND \(public\.yielding_pg_sequence_last_value\(ticks\) -
 for my $case (
 	[ 'the lock for the clock\'s tick', [ $first_lock => 'true' ] ],
 	[ 'the lock for other ticks', [ $second_lock => '' ] ],
-	[ 'the readings under the lock', [ $tick_is_behind => '', qr/public\.yielding_pg_sequence_last_value\(counter\) < now/ => 'pos < now' ] ],
+	[ 'the readings under the lock', [ $tick_is_behind => '', qr/public\.yielding_pg_sequence_last_value\(counter\) < now/ => 'currval(counter) < now' ] ],
 	[ 'the second record of the tick', [ $tick_is_behind => '', qr/\(newest >> 22\) \+ 1,/ => '' ], 'position' ],
 	[ 'the stamp', [ qr/clock \+ 1001/ => 'clock' ], qw(position tick) ])
 {
