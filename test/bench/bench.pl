@@ -260,8 +260,44 @@ sub time_queries
 			push @rows, [ sprintf($query, $table), (map { spread('%.3f', @{ $results->{$_} }) } qw(view stored)), ratios($results, 'view', 'stored') ];
 		}
 	}
+	my $days = compare('One day of a million rows', 'ms',
+		contest(sub { 1000 / pgbench("SELECT count(*) FROM whole_view WHERE $_[0]", '-t5') },
+			range => "created_at >= '2026-01-06' AND created_at < '2026-01-07'",
+			date => "created_at::date = '2026-01-06'",
+			date_trunc => "date_trunc('day', created_at) = '2026-01-06'"),
+		'range');
 	psql('SET client_min_messages = error; DROP TABLE whole, parted CASCADE');
-	return table('Order and extremes on a million rows', [ '', "ms by the id's time", 'ms by an indexed column', 'ratio' ], @rows);
+	return $days . table('Order and extremes on a million rows', [ '', "ms by the id's time", 'ms by an indexed column', 'ratio' ], @rows);
+}
+
+# Each call has a transaction of its own, since a transaction keeps its answer.
+sub horizon
+{
+	psql("CREATE TABLE polled (id bigint DEFAULT $ours)");
+	my @writers = map { open my $pipe, '|-', qw(psql -Xq) or die "psql: $!\n"; $pipe } 1 .. 100;
+	syswrite $_, "INSERT INTO polled DEFAULT VALUES; BEGIN; INSERT INTO polled DEFAULT VALUES;\n" for @writers;
+	sleep 1 while psql('SELECT count(holds_horizon_since) FROM snowflake_backends') < @writers;
+	my $calls = 20_000;
+	my $table = compare('The horizon, with 100 open transactions', 'microseconds a transaction',
+		contest(sub { (times_of(timed("DO 'BEGIN FOR i IN 1..$calls LOOP PERFORM $_[0]; COMMIT; END LOOP; END'")))[0] * 1000 / $calls },
+			map { $_ => $_ } 'now()', 'snowflake_horizon()'), 'now()');
+	close $_ for @writers;
+	psql('DROP TABLE polled');
+	return $table;
+}
+
+sub importing
+{
+	my $load = sub {
+		my ($id, $rows) = @{ +shift };
+		return (times_of("BEGIN; CREATE TABLE t (id bigint PRIMARY KEY DEFAULT $ours);"
+			  . timed("INSERT INTO t SELECT $id FROM generate_series(1, $rows) n") . 'ROLLBACK'))[0] * 1000 / $rows;
+	};
+	my %ids = map { $_ => "snowflake_id_at(timestamptz '2025-06-01Z' + $_ * interval '1 s', 't')" } qw(0 n);
+	return compare('Importing into a primary key', 'microseconds a row',
+		contest($load, 'a million new ids' => [ $ours, 1e6 ],
+			map { ("$_ rows of one time" => [ $ids{0}, $_ ], "$_ rows a second apart" => [ $ids{n}, $_ ]) } 100_000, 1_000_000),
+		'a million new ids');
 }
 
 # A dry run is our share of a conversion, and the rest is the server's DDL.
@@ -291,7 +327,7 @@ STDOUT->autoflush;
 my $report = "## PostgreSQL $version\n\nEach figure is a median, with the quartiles, of $rounds rounds (twice that for pgbench, half for loads, 3 flat out).\n";
 print $report;
 for my $name (split ' ', $ENV{PARTS} //
-	'bulk sessions flat_out one_row portable fetching quiet transactions latency loading decode masking time_queries checking converting planning')
+	'bulk sessions flat_out one_row portable fetching quiet transactions latency loading decode masking time_queries horizon importing checking converting planning')
 {
 	my $part = main->can($name) or die "There is no part $name\n";
 	print my $tables = join '', $part->();
