@@ -167,7 +167,7 @@ follow_column(Search *search, Level *level, int number, AttrNumber column)
 		default:
 			aliases = entry->rtekind == RTE_JOIN ? entry->joinaliasvars
 												 : group_expressions(entry);
-			return column <= list_length(aliases) &&
+			return aliases != NIL && column <= list_length(aliases) &&
 				   follow(search, level, list_nth(aliases, column - 1));
 	}
 }

@@ -8,6 +8,7 @@ use Test::More;
 
 my ($node, $printed) = open_page('time-queries');
 quotes(($printed->{'Time queries'} =~ /(Index Cond.*)/)[0], 'the plan is as shown');
+is($printed->{'Which time an id holds'}, "1\n", "a lower bound that is cut to the tick finds the transaction's own row");
 
 $node->sql('INSERT INTO posts SELECT FROM generate_series(1, 10000); ANALYZE', 'time-queries');
 my $plans = $node->sql(join('', map { "EXPLAIN $_" } slurp_file('docs/time-queries.md') =~ /^(SELECT .* FROM timed_posts.*)/mg),
