@@ -2,9 +2,10 @@
  * held_ids.c
  *		Tells whether a table, with its partitions or children, holds an id.
  *
- * Like a unique index, this counts uncommitted rows and ignores row security.
- * A table with an index on the column is asked for each id.  Any other is read
- * once.  Rows that are stored after held_ids_read() may be missed.
+ * This ignores row security, and counts every row that VACUUM would keep.  Any
+ * narrower view could miss both versions of a row that is being updated.  A
+ * table with an index on the column is asked for each id, and any other is
+ * read once.  Rows that are stored after held_ids_read() may be missed.
  */
 #include "postgres.h"
 
@@ -13,18 +14,24 @@
 #include "access/relation.h"
 #include "catalog/pg_inherits.h"
 #include "miscadmin.h"
+#include "storage/bufmgr.h"
 #include "storage/lmgr.h"
 #include "utils/lsyscache.h"
+#include "utils/memutils.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
 #include "catalog/held_ids.h"
 #include "catalog/id_index.h"
 
+/* Reading a page costs less than this many looks into an index. */
+#define LOOKS_A_PAGE 32
+
 typedef struct Indexed
 {
 	Oid table;
 	Oid index;
+	AttrNumber column;
 	int64 low; /* it has no id outside these */
 	int64 high;
 } Indexed;
@@ -32,14 +39,18 @@ typedef struct Indexed
 struct HeldIds
 {
 	List *indexed;
+	int64 pages; /* of those tables */
+	int64 looks;
 	int64 *sorted; /* the ids of the other tables */
 	Size count;
 	Size room;
 };
 
 static void check_readable(Oid table);
-static void read_table(HeldIds *held, Relation table, AttrNumber column,
-					   bool is_alone);
+static void add_table(HeldIds *held, Relation table, AttrNumber column,
+					  bool is_alone);
+static void read_indexed(HeldIds *held);
+static void read_ids(HeldIds *held, Relation table, AttrNumber column);
 static int64 find(Relation table, Relation index, int64 low, int64 high,
 				  ScanDirection direction);
 static int compare_ids(const void *a, const void *b);
@@ -62,8 +73,8 @@ held_ids_read(Oid root, const char *column)
 
 		if (table->rd_rel->relkind == RELKIND_RELATION &&
 			!RELATION_IS_OTHER_TEMP(table))
-			read_table(held, table, get_attnum(lfirst_oid(cell), column),
-					   list_length(tables) == 1);
+			add_table(held, table, get_attnum(lfirst_oid(cell), column),
+					  list_length(tables) == 1);
 		relation_close(table, NoLock);
 	}
 	qsort(held->sorted, held->count, sizeof(int64), compare_ids);
@@ -71,11 +82,17 @@ held_ids_read(Oid root, const char *column)
 }
 
 bool
-held_ids_contain(const HeldIds *held, int64 id)
+held_ids_contain(HeldIds *held, int64 id)
 {
-	bool found = bsearch(&id, held->sorted, held->count, sizeof(int64),
-						 compare_ids) != NULL;
 	ListCell *cell;
+	bool found;
+
+	/* With hash partitions, each id is looked for in all of them. */
+	if (list_length(held->indexed) > 1 && held->pages < maintenance_work_mem &&
+		held->looks > held->pages * LOOKS_A_PAGE)
+		read_indexed(held);
+	found = bsearch(&id, held->sorted, held->count, sizeof(int64),
+					compare_ids) != NULL;
 
 	foreach (cell, held->indexed)
 	{
@@ -85,6 +102,7 @@ held_ids_contain(const HeldIds *held, int64 id)
 
 		if (found || id < one->low || id > one->high)
 			continue;
+		held->looks++;
 		table = relation_open(one->table, AccessShareLock);
 		index = index_open(one->index, AccessShareLock);
 		found = find(table, index, id, id, ForwardScanDirection) >= 0;
@@ -115,32 +133,60 @@ check_readable(Oid table)
 }
 
 static void
-read_table(HeldIds *held, Relation table, AttrNumber column, bool is_alone)
+add_table(HeldIds *held, Relation table, AttrNumber column, bool is_alone)
 {
 	Relation index = id_index_open(table, column);
-	SnapshotData dirty;
+	Indexed *one;
+
+	if (index == NULL)
+	{
+		read_ids(held, table, column);
+		return;
+	}
+	one = palloc(sizeof(Indexed));
+	*one = (Indexed){RelationGetRelid(table), RelationGetRelid(index), column,
+					 0, PG_INT64_MAX};
+	if (!is_alone)
+	{
+		one->low = find(table, index, 0, one->high, ForwardScanDirection);
+		one->high = find(table, index, 0, one->high, BackwardScanDirection);
+		held->pages += RelationGetNumberOfBlocks(table);
+	}
+	held->indexed = lappend(held->indexed, one);
+	index_close(index, NoLock);
+}
+
+/* This works on a copy, since a caller may catch an error and carry on. */
+static void
+read_indexed(HeldIds *held)
+{
+	HeldIds all = {.count = held->count, .room = held->room};
+	ListCell *cell;
+
+	all.sorted = MemoryContextAllocHuge(GetMemoryChunkContext(held),
+										all.room * sizeof(int64));
+	memcpy(all.sorted, held->sorted, all.count * sizeof(int64));
+	foreach (cell, held->indexed)
+	{
+		Indexed *one = lfirst(cell);
+		Relation table = relation_open(one->table, AccessShareLock);
+
+		read_ids(&all, table, one->column);
+		relation_close(table, NoLock);
+	}
+	qsort(all.sorted, all.count, sizeof(int64), compare_ids);
+	*held = all;
+}
+
+static void
+read_ids(HeldIds *held, Relation table, AttrNumber column)
+{
+	SnapshotData kept;
 	SysScanDesc scan;
 	HeapTuple row;
 
-	if (index != NULL)
-	{
-		Indexed *one = palloc(sizeof(Indexed));
-
-		*one = (Indexed){RelationGetRelid(table), RelationGetRelid(index), 0,
-						 PG_INT64_MAX};
-		if (!is_alone)
-		{
-			one->low = find(table, index, 0, one->high, ForwardScanDirection);
-			one->high =
-				find(table, index, 0, one->high, BackwardScanDirection);
-		}
-		held->indexed = lappend(held->indexed, one);
-		index_close(index, NoLock);
-		return;
-	}
-
-	InitDirtySnapshot(dirty);
-	scan = systable_beginscan(table, InvalidOid, false, &dirty, 0, NULL);
+	InitNonVacuumableSnapshot(kept, GlobalVisTestFor(table));
+	scan = systable_beginscan(table, InvalidOid, false, &kept, 0, NULL);
 	while ((row = systable_getnext(scan)) != NULL)
 	{
 		bool is_null;
@@ -162,10 +208,10 @@ static int64
 find(Relation table, Relation index, int64 low, int64 high,
 	 ScanDirection direction)
 {
-	SnapshotData dirty;
+	SnapshotData kept;
 
-	InitDirtySnapshot(dirty);
-	return id_index_find(table, index, &dirty, low, high, direction);
+	InitNonVacuumableSnapshot(kept, GlobalVisTestFor(table));
+	return id_index_find(table, index, &kept, low, high, direction);
 }
 
 static int

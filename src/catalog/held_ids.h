@@ -8,6 +8,6 @@
 typedef struct HeldIds HeldIds;
 
 extern HeldIds *held_ids_read(Oid root, const char *column);
-extern bool held_ids_contain(const HeldIds *held, int64 id);
+extern bool held_ids_contain(HeldIds *held, int64 id);
 
 #endif

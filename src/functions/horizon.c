@@ -7,6 +7,7 @@
 #include "postgres.h"
 
 #include "access/xlog.h"
+#include "common/hashfn.h"
 #include "utils/snapmgr.h"
 
 #include "pure/cursor.h"
@@ -21,16 +22,14 @@
 
 /*
  * A statement must get one answer wherever it asks.  If the answer rose during
- * a scan, the scan could leave out one row and return a later one.  Below one
- * xmax, transactions only ever end, so xmax and their count tell snapshots
- * apart.
+ * a scan, the scan could leave out one row and return a later one.
+ * So a transaction keeps its answer for each snapshot.
  */
 typedef struct Question
 {
 	Layout layout;
 	int64 requested;
-	TransactionId xmax;
-	uint32 running;
+	uint64 snapshot; /* a hash of its xids */
 } Question;
 
 typedef struct Answer
@@ -53,8 +52,11 @@ snowflake_horizon(PG_FUNCTION_ARGS)
 	Snapshot snapshot =
 		ActiveSnapshotSet() ? GetActiveSnapshot() : GetTransactionSnapshot();
 	Question question = {*layout_argument(fcinfo, 0),
-						 shard_argument(fcinfo, 1), snapshot->xmax,
-						 snapshot->xcnt};
+						 shard_argument(fcinfo, 1),
+						 hash_bytes_extended((unsigned char *) snapshot->xip,
+											 (int) (snapshot->xcnt *
+													sizeof(TransactionId)),
+											 snapshot->xmax)};
 	Answer *answer;
 
 	if (RecoveryInProgress() || snapshot->takenDuringRecovery)

@@ -34,7 +34,7 @@ typedef struct Arguments
 typedef struct Target
 {
 	Arguments arguments;
-	SubTransactionId savepoint;
+	SubTransactionId savepoint; /* that found this out; invalid if outdated */
 	CommandId command;
 	ColumnLayout has;
 	Import *import;
@@ -45,6 +45,8 @@ PG_FUNCTION_INFO_V1(snowflake_id_at);
 static HTAB *targets;
 
 static void resolve(Target *target);
+static void forget_aborted(SubXactEvent event, SubTransactionId savepoint,
+						   SubTransactionId parent, void *arg);
 static void check_table(Oid table);
 static const char *generating_column(Relation table);
 static void check_time(const Layout *layout, TimestampTz when);
@@ -69,7 +71,7 @@ snowflake_id_at(PG_FUNCTION_ARGS)
 	target = hash_search(transaction_table(&targets, sizeof(Arguments),
 										   sizeof(Target)),
 						 &arguments, HASH_ENTER, &found);
-	if (!found || target->savepoint != GetCurrentSubTransactionId() ||
+	if (!found || target->savepoint == InvalidSubTransactionId ||
 		target->command != GetCurrentCommandId(false))
 	{
 		target->savepoint = InvalidSubTransactionId;
@@ -87,12 +89,17 @@ snowflake_id_at(PG_FUNCTION_ARGS)
 static void
 resolve(Target *target)
 {
+	static bool is_registered;
 	Oid oid = target->arguments.table;
 	Oid root = oid;
 	const char *column = NameStr(target->arguments.column);
 	Relation table;
 	AttrNumber number;
 	ListCell *cell;
+
+	if (!is_registered)
+		RegisterSubXactCallback(forget_aborted, NULL);
+	is_registered = true;
 
 	check_table(oid);
 	table = relation_open(oid, AccessShareLock);
@@ -121,6 +128,22 @@ resolve(Target *target)
 		if (get_attnum(lfirst_oid(cell), column) > 0)
 			root = lfirst_oid(cell);
 	target->import = past_ids_begin(root, column, &target->has.layout);
+}
+
+/* A rollback undoes changes to the table without starting a new command. */
+static void
+forget_aborted(SubXactEvent event, SubTransactionId savepoint,
+			   SubTransactionId parent, void *arg)
+{
+	HASH_SEQ_STATUS scan;
+	Target *target;
+
+	if (event != SUBXACT_EVENT_ABORT_SUB || targets == NULL)
+		return;
+	hash_seq_init(&scan, targets);
+	while ((target = hash_seq_search(&scan)) != NULL)
+		if (target->savepoint >= savepoint)
+			target->savepoint = InvalidSubTransactionId;
 }
 
 static void

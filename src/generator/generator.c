@@ -256,7 +256,8 @@ take_position(const Layout *layout, int64 requested, int32 shard, int64 now,
 		pending_announce(step.time,
 						 step.time > now ||
 							 (step.position >> (layout->sequence_bits - 1) &
-							  1));
+							  1),
+						 layout->sequence_bits);
 	} while (!pg_atomic_compare_exchange_u64(cursor, &old, step.position));
 
 	/* The swap is a full barrier, and so is closing the gate. */

@@ -22,11 +22,25 @@
 #include "utils/resowner.h"
 
 #include "pure/cursor.h"
+#include "common/clock.h"
 #include "common/transaction_table.h"
 #include "catalog/held_ids.h"
 #include "state/pending.h"
+#include "state/slot.h"
 #include "generator/generator.h"
 #include "generator/past_ids.h"
+
+/*
+ * Skipping the ticks of an open transaction may make an id this many ms late.
+ */
+#define LONGEST_SKIP 1000
+
+typedef struct Crowded
+{
+	int64 from;
+	int64 until;
+	int pid;
+} Crowded;
 
 typedef struct ImportKey
 {
@@ -56,7 +70,7 @@ struct Import
 	int32 shard;
 	int64 shared_from;	   /* the earliest time of an open transaction */
 	MemoryContext context; /* for the next two */
-	List *crowded;		   /* of pairs of times */
+	List *crowded;		   /* of Crowded */
 	HeldIds *held;		   /* NULL until it is needed */
 };
 
@@ -66,6 +80,7 @@ static int64 close_past(Import *import, int64 requested);
 static int64 first_free(Import *import, int64 from, int64 end,
 						bool (*is_taken)(Import *, int64));
 static bool is_full(Import *import, int64 tick);
+static bool is_crowded(const Import *import, int64 time);
 static bool is_held(Import *import, int64 place);
 static int64 first_sequence(const Layout *layout, int64 tick);
 static int64 id_in(const Import *import, int64 tick, int64 place);
@@ -147,16 +162,19 @@ close_past(Import *import, int64 requested)
 	{
 		Pending *pending = pending_at(i);
 		int64 open = pending_time(&pending->open);
-		int64 span[] = {pending_time(&pending->crowded_from),
-						pending_time(&pending->crowded_until)};
+		Crowded span = {pending_time(&pending->crowded_from),
+						pending_time(&pending->crowded_until),
+						slot_at(i)->pid};
 
 		if (pending->database != MyDatabaseId)
 			continue;
 		import->shared_from = Min(import->shared_from, open);
-		if (span[0] <= span[1])
+		if (pg_atomic_read_u32(&pending->crowded_widths) >>
+				layout->sequence_bits &
+			1)
 			import->crowded =
 				lappend(import->crowded,
-						memcpy(palloc(sizeof(span)), span, sizeof(span)));
+						memcpy(palloc(sizeof(span)), &span, sizeof(span)));
 	}
 	MemoryContextSwitchTo(previous);
 	import->closing++;
@@ -202,14 +220,11 @@ is_full(Import *import, int64 tick)
 	const Layout *layout = &import->key.layout;
 	int64 time = layout_tick_start(layout, tick);
 	int64 places = field_max(layout->sequence_bits) + 1;
-	ListCell *cell;
 	Tick *entry;
 	bool found;
 
-	foreach (cell, import->crowded)
-		if (time >= ((int64 *) lfirst(cell))[0] &&
-			time <= ((int64 *) lfirst(cell))[1])
-			return true;
+	if (is_crowded(import, time))
+		return true;
 	if (time >= import->shared_from)
 		places -= first_sequence(layout, tick);
 
@@ -221,6 +236,30 @@ is_full(Import *import, int64 tick)
 		entry->used = (int32) first_free(import, entry->used, places, is_held);
 	entry->closing = import->closing;
 	return entry->used >= places;
+}
+
+static bool
+is_crowded(const Import *import, int64 time)
+{
+	ListCell *cell;
+
+	foreach (cell, import->crowded)
+	{
+		Crowded *span = lfirst(cell);
+
+		if (time < span->from || time > span->until)
+			continue;
+		if (span->until - time > LONGEST_SKIP &&
+			clock_now() - time > LONGEST_SKIP)
+			ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+					errmsg("cannot tell which snowflake ids of %s are free",
+						   time_to_text(time)),
+					errdetail("The open transaction of process %d drew many ids around that time, and may yet store them.",
+							  span->pid),
+					errhint("Import this row after that transaction has ended."));
+		return true;
+	}
+	return false;
 }
 
 static bool

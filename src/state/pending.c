@@ -46,6 +46,7 @@ pending_attach(void)
 		pg_atomic_init_u64(&pending->open, NO_TIME);
 		pg_atomic_init_u64(&pending->crowded_from, NO_TIME);
 		pg_atomic_init_u64(&pending->crowded_until, 0);
+		pg_atomic_init_u32(&pending->crowded_widths, 0);
 		pg_atomic_init_u64(&pending->left_xid, 0);
 		for (int n = 0; n < COMMITS; n++)
 		{
@@ -118,6 +119,7 @@ pending_end_transaction(XactEvent event)
 	pg_atomic_write_u64(&my_pending->open, NO_TIME);
 	pg_atomic_write_u64(&my_pending->crowded_from, NO_TIME);
 	pg_atomic_write_u64(&my_pending->crowded_until, 0);
+	pg_atomic_write_u32(&my_pending->crowded_widths, 0);
 }
 
 static int64

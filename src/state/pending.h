@@ -29,6 +29,7 @@ typedef struct Pending
 	/* The times at which it may have drawn from the upper half of a tick. */
 	pg_atomic_uint64 crowded_from;
 	pg_atomic_uint64 crowded_until;
+	pg_atomic_uint32 crowded_widths; /* a bit for each width of sequence */
 
 	pg_atomic_uint64 left_xid; /* the last commit in another database */
 	Oid database;
@@ -60,11 +61,14 @@ pending_lower(pg_atomic_uint64 *time, int64 to)
 
 /* To be called before the swap, which is the barrier that publishes this. */
 static inline void
-pending_announce(int64 time, bool is_crowded)
+pending_announce(int64 time, bool is_crowded, int sequence_bits)
 {
 	pending_lower(&my_pending->open, time);
 	if (likely(!is_crowded))
 		return;
+	pg_atomic_write_u32(&my_pending->crowded_widths,
+						pg_atomic_read_u32(&my_pending->crowded_widths) |
+							1 << sequence_bits);
 	pending_lower(&my_pending->crowded_from, time);
 	if (time > pending_time(&my_pending->crowded_until))
 		pg_atomic_write_u64(&my_pending->crowded_until, time);

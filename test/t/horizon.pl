@@ -96,6 +96,22 @@ like($node->sql('SET plan_cache_mode = force_generic_plan; ANALYZE t;
 	PREPARE poll AS SELECT * FROM t WHERE id > $1 AND id < snowflake_horizon() ORDER BY id LIMIT 100; EXPLAIN EXECUTE poll(1)'),
 	qr/Index Cond: \(\(id > \$1\) AND \(id < snowflake_horizon\(/, 'it is an index condition in a generic plan');
 
+# A snapshot lists a transaction twice while it is being prepared, and so can be as long as an earlier one.
+$node->configure(synchronous_standby_names => 'absent', synchronous_commit => 'local');
+my $preparer = $node->session;
+$preparer->query_safe('SET client_min_messages = error; BEGIN; SET LOCAL synchronous_commit = on; CREATE TABLE written ()');
+$open = $writer->query_safe("BEGIN; $insert");
+$node->sql($insert);
+$reader->query_safe("BEGIN; DECLARE scan CURSOR FOR $horizon");
+$writer->query_safe('COMMIT');
+$preparer->query_until(qr/asked/, "\\echo asked\nPREPARE TRANSACTION 'waits';\n");
+$node->await("SELECT count(*) = 1 FROM pg_stat_activity WHERE wait_event = 'SyncRep'");
+$reader->query_safe($horizon);
+cmp_ok($reader->query_safe('FETCH scan; COMMIT'), '<=', $open, "a cursor does not get a later snapshot's answer");
+$node->configure(synchronous_standby_names => '');
+$preparer->query_safe("ROLLBACK PREPARED 'waits'");
+$preparer->quit;
+
 # Prepared transactions
 $before = $node->sql($insert);
 my $prepared = $node->sql("BEGIN; $insert; PREPARE TRANSACTION 'slow'");

@@ -74,7 +74,34 @@ for my $last (120, 63)
 	$node->sql("INSERT INTO js53 SELECT snowflake_id_at(to_timestamp($now), 'js53') FROM generate_series(1, 300)");
 	is($one->query('INSERT INTO js53 TABLE drawn; COMMIT; \echo :ERROR') . $one->{stderr}, 'false', "ids up to $last that are drawn and not yet stored are avoided");
 }
+
+# A transaction drew many ids in two ticks that are 10 s apart.
+my $start = $node->freeze(time + 1500);
+$one->query_safe("BEGIN; SELECT max(id) FROM snowflake_nextvals(100, 'js53') id");
+$node->freeze($start + 10);
+$one->query_safe("SELECT max(id) FROM snowflake_nextvals(100, 'js53') id");
+like($node->error_of("SELECT snowflake_id_at(now() - interval '5 s', 'js53')"), qr/55000: .*process \d+.*HINT/s, 'a time between them is refused, not moved');
+is($node->sql("SELECT now() - snowflake_timestamp(snowflake_id_at(now() - interval '5 s', 't'), 'standard')"), '00:00:05', 'which spares other layouts');
+$one->query_safe('COMMIT');
+
+# A row moves to another partition while a statement is importing.
+$node->sql("CREATE TABLE moving (id bigint DEFAULT snowflake_nextval(), state int) PARTITION BY LIST (state); CREATE INDEX ON moving (id);
+	CREATE TABLE m0 PARTITION OF moving FOR VALUES IN (0); CREATE TABLE m1 PARTITION OF moving DEFAULT;
+	INSERT INTO moving VALUES (snowflake_id_at($then, 'moving'), 0)");
+$one->query_safe('SELECT pg_advisory_lock(1)');
+$two->query_until(qr/asked/, "\\echo asked\nINSERT INTO moving SELECT snowflake_id_at($then + n * interval '1 day', 'moving'), 0
+	FROM generate_series(-1, 0) n WHERE pg_advisory_xact_lock(n + 1) IS NOT NULL;\n");
+$node->await('SELECT count(*) = 1 FROM pg_locks WHERE NOT granted');
+$one->query_safe('UPDATE moving SET state = 1; SELECT pg_advisory_unlock(1)');
+is($two->query_safe('SELECT count(DISTINCT id) FROM moving'), 3, 'a row that is updated meanwhile is still seen');
 $_->quit for $one, $two;
+
+is($node->sql("BEGIN; CREATE TABLE caught (id bigint DEFAULT snowflake_nextval());
+	DO \$\$ BEGIN FOR n IN 1..100 LOOP BEGIN PERFORM snowflake_id_at($then - n % 2 * interval '9 years', 'caught');
+		EXCEPTION WHEN numeric_value_out_of_range THEN END; END LOOP; END \$\$;
+	SELECT pg_stat_get_xact_numscans('caught'::regclass)"), 1, 'a block with an exception handler does not read the table for each row');
+is($node->sql("BEGIN; SAVEPOINT s; TRUNCATE unindexed; SELECT FROM snowflake_id_at('2025-01-09', 'unindexed'); ROLLBACK TO s;
+	SELECT snowflake_id_at($then, 'unindexed') NOT IN (TABLE unindexed)") =~ s/\s//gr, 't', 'but a rollback does');
 
 my $now = $node->freeze(time + 2000);
 $node->sql("INSERT INTO js53 SELECT snowflake_id_at(now() - interval '5 ms', 'js53') FROM generate_series(1, 1000)");

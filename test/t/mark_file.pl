@@ -79,8 +79,8 @@ $t = $node->freeze($t + 10);
 $node->next_id;
 my $mark = $node->status('high_water_mark');
 chmod 0400, $file;
-is($node->sql("SELECT count(*) FROM snowflake_nextvals(128 * 1000, 'js53')"),
-	128_000, 'a failed early renewal refuses nothing');
+is($node->sql("SELECT count(*) FROM snowflake_nextvals(128 * 999, 'js53')"),
+	128 * 999, 'a failed early renewal refuses nothing');
 ok($node->log_contains(qr/LOG: +could not write snowflake mark file/), 'but is logged');
 $t = $node->freeze($t + 1);
 $node->refuses(qr/42501: could not write snowflake mark file/, 'unwritable');

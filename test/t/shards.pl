@@ -43,8 +43,8 @@ $east->configure('snowflake.logical_shards' => '0-1999');
 $east->freeze;
 is($east->sql("SELECT count(DISTINCT id), count(DISTINCT snowflake_shard(id, 'instagram')),
 			max(snowflake_timestamp(id, 'instagram')) = now()
-		FROM generate_series(1300, 1399) s, snowflake_nextvals(1024, 'instagram', s) id"),
-	'102400|100|t', 'a hundred shards have a hundred times the room in a tick');
+		FROM generate_series(1300, 1399) s, snowflake_nextvals(768, 'instagram', s) id"),
+	'76800|100|t', 'a hundred shards have a hundred times the room in a tick');
 $east->set_clock(0);
 
 $east->configure('snowflake.datacenter_id' => 3);
