@@ -25,7 +25,7 @@ install_clients() {
 install_tools() {
 	local major
 	major=$("$1" --version | sed -E 's/^[^0-9]*([0-9]+).*/\1/')
-	install_packages patroni python3-etcd pgbackrest prometheus-postgres-exporter \
+	install_packages patroni python3-etcd pgbackrest prometheus-{postgres,sql}-exporter \
 		"postgresql-$major-"{pglogical,cron,plpgsql-check} ruby-activerecord ruby-pg \
 		default-jdk-headless libpostgresql-jdbc-java libhibernate3-java libjavassist-java
 }
