@@ -2,9 +2,21 @@
 
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from models import Base, Item, Order
-from sqlalchemy import create_engine, event, func, insert, select
-from sqlalchemy.orm import Session
+from models import Base
+from sqlalchemy import ForeignKey, create_engine, event, func, insert, select
+from sqlalchemy.orm import Mapped, Session, mapped_column, relationship
+
+
+class Order(Base):
+    __tablename__ = "orders"
+    note: Mapped[str]
+    items: Mapped[list["Item"]] = relationship()
+
+
+class Item(Base):
+    __tablename__ = "items"
+    order_id: Mapped[int] = mapped_column(ForeignKey("orders.id"))
+
 
 engine = create_engine("postgresql+psycopg://")
 Base.metadata.create_all(engine)

@@ -2,6 +2,8 @@
 
 # ruby migrate.rb: runs the migrations in migrate/.
 require 'active_record'
+require 'active_support/all'
 
 ActiveRecord::Base.establish_connection(adapter: 'postgresql')
-ActiveRecord::MigrationContext.new('migrate', ActiveRecord::SchemaMigration).migrate
+ActiveRecord::Migrator.migrations_paths = ['migrate']
+ActiveRecord::Tasks::DatabaseTasks.migrate

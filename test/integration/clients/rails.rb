@@ -1,11 +1,10 @@
 # frozen_string_literal: true
 
-# ruby rails.rb: in a directory with the manual's migration in migrate/.
-require 'active_record'
+# ruby rails.rb: in a directory with migrate.rb, and the manual's migration in migrate/.
+require './migrate'
 require 'active_record/fixtures'
 require 'fileutils'
 
-ActiveRecord::Base.establish_connection(adapter: 'postgresql')
 ActiveRecord::Migration.verbose = false
 
 class Order < ActiveRecord::Base
@@ -17,15 +16,13 @@ class Item < ActiveRecord::Base
 end
 
 def schema
-  ActiveRecord::SchemaDumper.dump(ActiveRecord::Base.connection, StringIO.new).string
+  ENV['SCHEMA'] = 'schema.rb'
+  ActiveRecord::Tasks::DatabaseTasks.db_dir = '.'
+  ActiveRecord::Tasks::DatabaseTasks.dump_schema(ActiveRecord::Base.connection_db_config, :ruby)
+  File.read('schema.rb')
 end
 
-migrations = ActiveRecord::MigrationContext.new('migrate', ActiveRecord::SchemaMigration)
-migrations.migrate
-puts "pending #{migrations.needs_migration?}"
-
 before = schema
-File.write('schema.rb', before)
 ActiveRecord::Base.connection.execute('DROP TABLE items, orders')
 load 'schema.rb'
 puts "schema_reloads #{schema == before}"
