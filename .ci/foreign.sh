@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Debian's servers for other suites and processors.  Sourced by .ci/servers.sh.
+# Debian's servers and tools for other suites and processors.  Sourced by .ci/servers.sh.
 #
 # Each is unpacked with its libraries, libc too, under a root of its own.  The
 # machine's apt sources and packages are left alone.
@@ -7,7 +7,7 @@
 # foreign_server VERSION ARCHITECTURE SUITE...: prints its pg_config.  EXTENSIONS
 # names packages to unpack with it, such as "partman" for postgresql-VERSION-partman.
 foreign_server() {
-	local version=$1 architecture=$2 root=$SERVERS/debian$1-$2${EXTENSIONS:+-${EXTENSIONS// /-}} triplet emulator=
+	local version=$1 architecture=$2 root=$SERVERS/debian$1-$2${EXTENSIONS:+-${EXTENSIONS// /-}} triplet emulator= extensions
 	shift 2
 	case $architecture in
 		amd64) triplet=x86_64-linux-gnu ;;
@@ -19,23 +19,49 @@ foreign_server() {
 
 	if [[ ! -e $root/.complete ]]; then
 		rm -rf "$root"
-		unpack_server "$root" "$version" "$architecture" "$@" >&2
-		launch_from_root "$root" "$emulator"
+		read -ra extensions <<<"${EXTENSIONS:-}"
+		HEADERS="postgresql-server-dev-$version libpq-dev" unpack "$root" "$architecture" "$*" \
+			"postgresql-$version" "${extensions[@]/#/postgresql-$version-}" >&2
+		launch_from_root "$root" "$emulator" "$root"/usr/lib/postgresql/*/{bin/*,lib/pgxs/src/test/regress/pg_regress}
 		suit_our_compiler "$root" "$version" "$triplet"
 		touch "$root/.complete"
 	fi
 	echo "$root/usr/lib/postgresql/$version/bin/pg_config"
 }
 
-# unpack_server ROOT VERSION ARCHITECTURE SUITE...
-unpack_server() (
-	root=$1 version=$2 architecture=$3
+# sid_tools: prints a directory for PATH, with sid's Ruby and Rails, Patroni, pgBackRest and exporters.
+sid_tools() {
+	local root=$SERVERS/sid-tools program
+	if [[ ! -e $root/.complete ]]; then
+		rm -rf "$root"
+		unpack "$root" amd64 sid ruby-activerecord ruby-pg patroni python3-etcd pgbackrest prometheus-{postgres,sql}-exporter >&2
+		launch_from_root "$root" '' "$root"/usr/bin/{ruby?.*,python3.*,pgbackrest,prometheus-*}
+		mkdir "$root/tools"
+		ln -s "$root"/usr/bin/{pgbackrest,prometheus-*} "$root/tools"
+		for program in patroni patronictl; do
+			write_script "$root/tools/$program" "$root/usr/bin/python3 $root/usr/bin/$program"
+		done
+
+		# Unlike Python, Ruby does not look for its libraries beside its program, and would find this machine's.
+		echo '$:.reject! { |path| path.start_with?("/usr/") }' >"$root/own_libraries.rb"
+		write_script "$root/tools/ruby" env "RUBYOPT=-r$root/own_libraries.rb" \
+			"RUBYLIB=$(printf '%s:' "$root"/usr/lib/{ruby/vendor_ruby,{,*-linux-gnu/}ruby/[0-9]*.0})" \
+			"GEM_PATH=$(printf '%s:' "$root"/usr/{lib/ruby/gems,{share,lib/*-linux-gnu}/rubygems-integration}/*)" "$root/usr/bin/ruby"
+		touch "$root/.complete"
+	fi
+	echo "$root/tools"
+}
+
+# unpack ROOT ARCHITECTURE 'SUITE...' PACKAGE...: with all that they depend on.  HEADERS
+# names packages to unpack without what they depend on.
+unpack() (
+	root=$1 architecture=$2 suites=$3
 	shift 3
 	mkdir -p "$root"/apt/{lists,archives}/partial
 	cd "$root/apt/archives" || exit
 	# shellcheck disable=SC2016 # apt's own placeholder
 	mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
-	for suite in "$@"; do echo "deb $mirror $suite main"; done >../sources.list
+	for suite in $suites; do echo "deb $mirror $suite main"; done >../sources.list
 	printf '%s\n' 'Package: libpq*' 'Pin: release a=experimental' 'Pin-Priority: 990' >../preferences
 	touch ../status
 	apt=(apt-get -qq -o "Dir::State=$root/apt" -o "Dir::State::status=$root/apt/status"
@@ -43,29 +69,31 @@ unpack_server() (
 		-o "Dir::Etc::Preferences=$root/apt/preferences" -o APT::Sandbox::User=root
 		-o "APT::Architecture=$architecture" -o "APT::Architectures=$architecture")
 	"${apt[@]}" update
-	read -ra extensions <<<"${EXTENSIONS:-}"
-	"${apt[@]}" install --download-only --no-install-recommends "postgresql-$version" "${extensions[@]/#/postgresql-$version-}"
-	"${apt[@]}" download "postgresql-server-dev-$version" libpq-dev
+	"${apt[@]}" install --download-only --no-install-recommends "$@"
+	for package in ${HEADERS:-}; do "${apt[@]}" download "$package"; done
 	for package in ./*.deb; do dpkg-deb --extract "$package" "$root"; done
 	rm -r "$root/apt"
 )
 
-# launch_from_root ROOT EMULATOR: each program becomes a script, which runs it
-# with the root's loader and libraries.
+# launch_from_root ROOT EMULATOR PROGRAM...: each program becomes a script, which
+# runs it with the root's loader and libraries.
 launch_from_root() {
-	local root=$1 loader libraries program
+	local root=$1 emulator=$2 loader libraries program
+	shift 2
 	loader=$(find "$root" -name 'ld-linux*' -type f -print -quit)
 	libraries=$(find "$root"/{,usr/}lib -maxdepth 1 -name '*-linux-gnu' -printf '%p:' 2>/dev/null || true)
 	mkdir "$root/programs"
-	for program in "$root"/usr/lib/postgresql/*/{bin/*,lib/pgxs/src/test/regress/pg_regress}; do
+	for program in "$@"; do
 		[[ $(head -c 4 "$program") == *ELF ]] || continue
 		mv "$program" "$root/programs"
-		cat >"$program" <<-EOF
-			#!/bin/sh
-			exec $2 $loader --library-path ${libraries%:} --argv0 "\$0" $root/programs/${program##*/} "\$@"
-		EOF
-		chmod +x "$program"
+		write_script "$program" "$emulator $loader --library-path ${libraries%:} --argv0 \"\$0\" $root/programs/${program##*/}"
 	done
+}
+
+# write_script FILE COMMAND...: the script passes its own arguments on to the command.
+write_script() {
+	printf '#!/bin/sh\nexec %s "$@"\n' "${*:2}" >"$1"
+	chmod +x "$1"
 }
 
 # suit_our_compiler ROOT VERSION TRIPLET: PGXS and the headers describe the
