@@ -59,6 +59,8 @@ BEGIN
 		WHERE partstrat = 'r' AND partnatts = 1 AND attlen = 8
 		UNION
 		SELECT * FROM @extschema@.snowflake_internal_privilege_problems()
+		UNION
+		SELECT * FROM @extschema@.snowflake_internal_citus_problems() WHERE to_regclass('pg_catalog.pg_dist_node') IS NOT NULL
 		ORDER BY 1, 2, 3;
 END
 $$;

@@ -21,6 +21,7 @@
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
+#include "catalog/citus.h"
 #include "catalog/held_ids.h"
 #include "catalog/id_index.h"
 
@@ -124,6 +125,11 @@ check_readable(Oid table)
 				errmsg("cannot see which ids foreign table \"%s\" holds",
 					   get_rel_name(table)),
 				errhint("Import its rows on the server that stores them."));
+	if (citus_manages(table) || citus_is_shard(table))
+		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+				errmsg("cannot see which ids Citus table \"%s\" holds",
+					   get_rel_name(table)),
+				errhint("Import the rows before you distribute the table, or run undistribute_table() first."));
 	if (OidIsValid(get_relname_relid(psprintf("pg_temp_%u", table),
 									 get_rel_namespace(table))))
 		ereport(ERROR, errcode(ERRCODE_OBJECT_IN_USE),

@@ -49,11 +49,13 @@ static List *settings_given(void);
 static bool can_do_without(const struct config_generic *lost);
 static void define_clock_settings(void);
 static void define_shard_settings(void);
+static bool check_shard_id(int *number, void **extra, GucSource source);
 static bool check_shard_list(char **text, void **extra, GucSource source);
 static bool check_lease_shards(char **text, void **extra, GucSource source);
 static bool check_coordinator(char **text, void **extra, GucSource source);
 static bool check_ip_network(char **text, void **extra, GucSource source);
 static void count_shard_change(int number, void *extra);
+static void assign_shard_id(int number, void *extra);
 static void assign_logical_shards(const char *text, void *extra);
 static void assign_lease_shards(const char *text, void *extra);
 
@@ -70,6 +72,7 @@ settings_init(void)
 	ListCell *cell;
 
 	settings.preloaded = process_shared_preload_libraries_in_progress;
+	settings.has_citus = settings_find_citus();
 	define_clock_settings();
 	define_shard_settings();
 
@@ -83,6 +86,13 @@ settings_init(void)
 				MemoryContextStrdup(TopMemoryContext, given->name);
 	}
 	MarkGUCPrefixReserved("snowflake");
+}
+
+/* Citus refuses to start unless it is preloaded first, and so before us. */
+bool
+settings_find_citus(void)
+{
+	return GetConfigOption("citus.version", true, false) != NULL;
 }
 
 /* Gives a setting the value that the configuration files have for it, if any. */
@@ -275,7 +285,8 @@ define_shard_settings(void)
 	DefineCustomIntVariable("snowflake.shard_id", "This server's shard.",
 							"No two live servers may have the same one. -1 means unset.",
 							&settings.shard_id, -1, -1, PG_INT32_MAX,
-							PGC_SUSET, FLAGS, NULL, count_shard_change, NULL);
+							PGC_SUSET, FLAGS, check_shard_id, assign_shard_id,
+							NULL);
 	DefineCustomIntVariable("snowflake.datacenter_id",
 							"The datacenter part of the shard.",
 							"-1 means that the shard is not split.",
@@ -309,6 +320,20 @@ define_shard_settings(void)
 							&settings.lease_time, MS_PER_HOUR / 6, 1000,
 							PG_INT32_MAX, PGC_SIGHUP, FLAGS | GUC_UNIT_MS,
 							NULL, NULL, NULL);
+}
+
+/*
+ * Citus copies the settings of roles, databases and functions to every node,
+ * and can pass SET LOCAL on as well.  Such a value is marked by having an
+ * "extra".  Rejecting it here would break dumps and the adding of nodes.
+ */
+static bool
+check_shard_id(int *number, void **extra, GucSource source)
+{
+	if (!settings.has_citus || source <= PGC_S_ARGV || *number < 0)
+		return true;
+	*extra = guc_malloc(LOG, 1);
+	return *extra != NULL;
 }
 
 /* Also rewrites the text, so that equal lists are shown alike. */
@@ -398,6 +423,13 @@ static void
 count_shard_change(int number, void *extra)
 {
 	settings.shard_changes++;
+}
+
+static void
+assign_shard_id(int number, void *extra)
+{
+	settings.shard_changes++;
+	settings.shard_is_shared = extra != NULL;
 }
 
 static void

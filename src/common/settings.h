@@ -42,6 +42,10 @@ typedef struct Settings
 	char *ip_network;
 	int on_copy;
 	bool preloaded;
+	bool has_citus; /* is its library loaded? */
+
+	/* Does shard_id come from where Citus may have copied it to every node? */
+	bool shard_is_shared;
 
 	/* Counts changes to the settings that choose the shard. */
 	uint64 shard_changes;
@@ -71,6 +75,7 @@ settings_whole_shard(int32 shard_id)
 }
 
 extern void settings_init(void);
+extern bool settings_find_citus(void);
 extern bool settings_reread(const char *name);
 extern GucSource settings_source_of(const char *name);
 extern bool settings_chose_to_refuse(void);

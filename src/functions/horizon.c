@@ -13,6 +13,7 @@
 #include "pure/cursor.h"
 #include "common/clock.h"
 #include "common/transaction_table.h"
+#include "catalog/citus.h"
 #include "state/cursor_table.h"
 #include "state/database_mark.h"
 #include "state/pending.h"
@@ -64,6 +65,12 @@ snowflake_horizon(PG_FUNCTION_ARGS)
 				errmsg("cannot find the snowflake horizon on a standby"),
 				errdetail("Only the primary knows which ids its open transactions have drawn."),
 				errhint("Run the query on the primary, in a transaction that began after any promotion."));
+
+	if (citus_is_installed())
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("cannot find the snowflake horizon in a database that has Citus"),
+				errdetail("Any node may draw the ids of a table, and each knows only its own open transactions."),
+				errhint("Keep the table that you poll in a database without Citus, or use logical decoding."));
 
 	transaction_table(&answers, sizeof(Question), sizeof(Answer));
 	if ((answer = hash_search(answers, &question, HASH_FIND, NULL)) == NULL)

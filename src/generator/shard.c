@@ -17,12 +17,14 @@
  * place of a shard. */
 typedef enum Obstacle
 {
-	LEASE_BYPASSED = -10,
+	LEASE_BYPASSED = -20,
 	NO_SPLIT,
 	DATACENTER_TOO_WIDE,
 	REQUESTED_TOO_WIDE,
 	REQUESTED_NOT_HELD,
 	REQUESTED_ELSEWHERE,
+	NO_SHARD_BITS,
+	OWN_SHARED,
 	OWN_MISSING,
 	OWN_TOO_WIDE
 } Obstacle;
@@ -63,8 +65,12 @@ shard_work_out(const Layout *layout, int64 requested, const Claim *claim)
 		return (int32) requested;
 	}
 
+	if (settings.shard_is_shared && settings.shard_source == SOURCE_SETTING)
+		return OWN_SHARED;
+
+	/* On Citus, shard_find() has let the one node with shard 0 through. */
 	if (layout->shard_bits == 0)
-		return 0;
+		return settings.has_citus ? NO_SHARD_BITS : 0;
 	own = own_number(bits, claim);
 	if (own < 0)
 		return OWN_MISSING;
@@ -116,6 +122,17 @@ shard_require(const Layout *layout, int64 requested, const Claim *claim)
 					   (int) requested, (int) (requested >> bits), datacenter),
 				errhint("Name a shard from %d to %d.", datacenter << bits,
 						datacenter << bits | (int) field_max(bits)));
+	if (shard == NO_SHARD_BITS)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("layout \"%s\" has no shard bits to tell Citus nodes apart",
+					   layout_to_text(layout)),
+				errhint("Use a layout with shard bits, or generate only on the node whose snowflake.shard_id is 0."));
+	if (shard == OWN_SHARED)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("cannot use snowflake shard %d, which Citus may have copied to every node",
+					   settings.shard_id),
+				errdetail("The value of snowflake.shard_id was set for a role, a database, a function or a session."),
+				errhint("Remove it, as with ALTER ROLE or ALTER DATABASE ... RESET snowflake.shard_id. Then reconnect, and run \"SELECT snowflake_set_shard(N);\" on each node, with a number of its own."));
 	if (shard == OWN_MISSING && settings.shard_source == SOURCE_SETTING)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("snowflake.shard_id is not set"),

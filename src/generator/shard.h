@@ -23,7 +23,7 @@ shard_find(const Layout *layout, int64 requested, const Claim *claim)
 {
 	/* This runs for each id, so the usual case is answered here. */
 	if (requested == OWN_SHARD && settings.shard_source == SOURCE_SETTING &&
-		settings.datacenter_id < 0 &&
+		settings.datacenter_id < 0 && !settings.shard_is_shared &&
 		(uint64) settings.shard_id >> layout->shard_bits == 0)
 		return settings.shard_id;
 	return shard_work_out(layout, requested, claim);

@@ -38,6 +38,7 @@ typedef struct Guard
 {
 	PlannerInfo *root;
 	List *conditions;
+	int flags;
 	List *settled; /* times that need no guard, or have one */
 	List *sources; /* of TimeSource: the other times */
 	int uses;	   /* how often those have been met */
@@ -56,7 +57,7 @@ static Expr *only_if(Expr *condition, Expr *result);
 Expr *
 counter_guard(PlannerInfo *root, List *conditions, int flags)
 {
-	Guard guard = {root, conditions};
+	Guard guard = {root, conditions, flags};
 	List *tests = NIL;
 	List *timed = NIL;
 	Oid decoder = InvalidOid;
@@ -124,7 +125,8 @@ find_sources(Node *node, void *context)
 		return !is_opaque(node) &&
 			   expression_tree_walker(node, find_sources, guard);
 
-	if (list_member(guard->settled, node))
+	if (list_member(guard->settled, node) ||
+		(source.id != NULL && (guard->flags & GUARD_INDIRECT)))
 		return false;
 	foreach (cell, guard->sources)
 		if (equal(((TimeSource *) lfirst(cell))->time, node))

@@ -16,10 +16,13 @@
 #include "optimizer/paths.h"
 #include "optimizer/plancat.h"
 #include "optimizer/planner.h"
+#include "parser/parsetree.h"
 #include "utils/guc.h"
 
 #include "common/compat.h"
+#include "catalog/citus.h"
 #include "catalog/our_function.h"
+#include "planner/citus_query.h"
 #include "planner/guard_places.h"
 #include "planner/hooks.h"
 #include "planner/left_out.h"
@@ -37,7 +40,7 @@ static create_upper_paths_hook_type previous_upper_hook;
 /* The start of the last statement to plan a call of a decoder. */
 static TimestampTz decoder_seen_at;
 
-static bool statement_uses_decoder(void);
+static bool needs_our_work(const PlannerInfo *root);
 static void notice_relation(RELATION_HOOK_PARAMETERS);
 static void notice_scan(PlannerInfo *root, RelOptInfo *rel, Index number,
 						RangeTblEntry *entry);
@@ -63,6 +66,7 @@ planner_hooks_init(void)
 	set_join_pathlist_hook = notice_join;
 	previous_upper_hook = create_upper_paths_hook;
 	create_upper_paths_hook = notice_stage;
+	citus_query_init();
 }
 
 /*
@@ -89,14 +93,24 @@ snowflake_time_support(PG_FUNCTION_ARGS)
 												 request->fcall));
 
 	decoder_seen_at = GetCurrentStatementStartTimestamp();
+	citus_query_check_first_call(request->root, request->fcall);
 	utility_check_first_call(request->root, request->fcall);
 	PG_RETURN_POINTER(left_out_fill_in(request->root, request->fcall));
 }
 
+/*
+ * Citus sends a change of its tables to the shards as it was written, and it is
+ * rewritten and guarded there.  A guard here would only make Citus refuse it.
+ */
 static bool
-statement_uses_decoder(void)
+needs_our_work(const PlannerInfo *root)
 {
-	return decoder_seen_at == GetCurrentStatementStartTimestamp();
+	Query *query = root->parse;
+
+	return decoder_seen_at == GetCurrentStatementStartTimestamp() &&
+		   (query->resultRelation == 0 ||
+			!citus_manages(rt_fetch(query->resultRelation, query->rtable)
+							   ->relid));
 }
 
 static void
@@ -106,7 +120,7 @@ notice_relation(RELATION_HOOK_PARAMETERS)
 		previous_relation_hook(RELATION_HOOK_ARGUMENTS);
 
 	/* CREATE INDEX and CLUSTER consult the planner without a join tree. */
-	if (!statement_uses_decoder() || rel->rtekind != RTE_RELATION ||
+	if (!needs_our_work(root) || rel->rtekind != RTE_RELATION ||
 		root->parse->jointree == NULL)
 		return;
 
@@ -123,7 +137,7 @@ notice_scan(PlannerInfo *root, RelOptInfo *rel, Index number,
 {
 	if (previous_scan_hook)
 		previous_scan_hook(root, rel, number, entry);
-	if (entry->rtekind == RTE_RELATION || !statement_uses_decoder())
+	if (entry->rtekind == RTE_RELATION || !needs_our_work(root))
 		return;
 	if (!entry->inh)
 		guard_restrictions(root, rel->baserestrictinfo);
@@ -137,7 +151,7 @@ notice_join(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer,
 {
 	if (previous_join_hook)
 		previous_join_hook(root, join, outer, inner, type, extra);
-	if (!statement_uses_decoder())
+	if (!needs_our_work(root))
 		return;
 
 	/* A join of tables alone was guarded when they were opened. */
@@ -158,6 +172,6 @@ notice_stage(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input,
 	if (previous_upper_hook)
 		previous_upper_hook(root, stage, input, output, extra);
 	if (stage == UPPERREL_FINAL && root->parse->onConflict != NULL &&
-		statement_uses_decoder())
+		needs_our_work(root))
 		guard_list(root, root->parse->onConflict->onConflictWhere);
 }

@@ -5,7 +5,8 @@
  * Such a value is a call of a decoder, or min() or max() of one, or what a
  * subquery, CTE or function in FROM gives for one.  We look only into
  * subqueries that have been planned, since their calls then have their
- * layouts.
+ * layouts.  The exception is a query that citus_query.c has written them into,
+ * of which no level is planned yet.
  */
 #include "postgres.h"
 
@@ -19,7 +20,9 @@
 #include "planner/left_out.h"
 #include "planner/time_source.h"
 
+static bool is_unplanned(const PlannerInfo *root);
 static FuncExpr *direct_call(Node *node);
+static bool has_id_and_layout(const FuncExpr *call);
 static bool is_column(Node *node);
 static FuncExpr *call_behind(PlannerInfo *root, Node *node, List **visited);
 static FuncExpr *call_behind_var(PlannerInfo *root, const Var *var,
@@ -42,6 +45,24 @@ time_source(PlannerInfo *root, Node *node, TimeSource *source)
 	return true;
 }
 
+/* Stands for a level of a query that the planner has yet to see. */
+PlannerInfo *
+unplanned_root(Query *query, PlannerInfo *parent)
+{
+	PlannerInfo *root = makeNode(PlannerInfo);
+
+	root->parse = query;
+	root->parent_root = parent;
+	root->glob = parent->glob;
+	return root;
+}
+
+static bool
+is_unplanned(const PlannerInfo *root)
+{
+	return root->planner_cxt == NULL;
+}
+
 /* The decoder's call, if the node is the time of a column. */
 static FuncExpr *
 direct_call(Node *node)
@@ -52,9 +73,15 @@ direct_call(Node *node)
 
 	return is_call_of((Node *) call,
 					  is_field ? "snowflake_decode" : "snowflake_timestamp") &&
-				   is_column(linitial(call->args))
+				   has_id_and_layout(call)
 			   ? call
 			   : NULL;
+}
+
+static bool
+has_id_and_layout(const FuncExpr *call)
+{
+	return list_length(call->args) == 2 && is_column(linitial(call->args));
 }
 
 /* We evaluate the id ahead of any CASE around it, so that must not fail. */
@@ -107,6 +134,11 @@ call_behind(PlannerInfo *root, Node *node, List **visited)
 		return call_in_output(list_nth(root->glob->subroots,
 									   plan->plan_id - 1),
 							  1, visited);
+	if (IsA(node, SubLink) && ((SubLink *) node)->subLinkType == EXPR_SUBLINK)
+		return call_in_output(unplanned_root((Query *) ((SubLink *) node)
+												 ->subselect,
+											 root),
+							  1, visited);
 	return direct_call(node);
 }
 
@@ -128,7 +160,7 @@ call_behind_var(PlannerInfo *root, const Var *var, List **visited)
 				   ->funcexpr;
 		return (is_call_of((Node *) call, "snowflake_decode") ||
 				is_call_of((Node *) call, "snowflake_timestamp")) &&
-					   is_column(linitial(call->args))
+					   has_id_and_layout(call)
 				   ? call
 				   : NULL;
 	}
@@ -137,6 +169,9 @@ call_behind_var(PlannerInfo *root, const Var *var, List **visited)
 							  visited);
 	if (entry->rtekind != RTE_SUBQUERY)
 		return NULL;
+	if (is_unplanned(root))
+		return call_in_output(unplanned_root(entry->subquery, root),
+							  var->varattno, visited);
 	if (!entry->inh)
 		return var->varno < root->simple_rel_array_size &&
 					   root->simple_rel_array[var->varno] != NULL
@@ -185,6 +220,14 @@ root_of_cte(PlannerInfo *root, const RangeTblEntry *entry)
 
 	for (Index i = 0; i < entry->ctelevelsup && root != NULL; i++)
 		root = root->parent_root;
+	if (root != NULL && is_unplanned(root))
+		foreach (cte, root->parse->cteList)
+			if (strcmp(lfirst_node(CommonTableExpr, cte)->ctename,
+					   entry->ctename) == 0)
+				return unplanned_root((Query *) lfirst_node(CommonTableExpr,
+															cte)
+										  ->ctequery,
+									  root);
 	if (root != NULL)
 		forboth (cte, root->parse->cteList, number, root->cte_plan_ids)
 			if (strcmp(lfirst_node(CommonTableExpr, cte)->ctename,

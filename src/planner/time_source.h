@@ -16,5 +16,6 @@ typedef struct TimeSource
 } TimeSource;
 
 extern bool time_source(PlannerInfo *root, Node *node, TimeSource *source);
+extern PlannerInfo *unplanned_root(Query *query, PlannerInfo *parent);
 
 #endif

@@ -59,6 +59,8 @@ AS $$
 		'Drop what depends on a key''s sequence, or point it at another one.'
 	FROM sequence_users WHERE classid <> 'pg_attrdef'::regclass
 	UNION
+	SELECT * FROM @extschema@.snowflake_internal_citus_obstacles(family, narrow) WHERE to_regclass('pg_catalog.pg_dist_node') IS NOT NULL
+	UNION
 	SELECT format('%s belongs to role %s', oid::regclass, relowner::regrole),
 		'Convert as a role that has the rights of every table''s owner.'
 	FROM pg_class

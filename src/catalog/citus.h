@@ -1,0 +1,12 @@
+/*
+ * citus.h
+ *		What Citus's catalogs say about this database and its tables.
+ */
+#ifndef SNOWFLAKE_CITUS_H
+#define SNOWFLAKE_CITUS_H
+
+extern bool citus_is_installed(void);
+extern bool citus_manages(Oid table);
+extern bool citus_is_shard(Oid table);
+
+#endif

@@ -1,0 +1,241 @@
+/*
+ * citus_query.c
+ *		Prepares a query for Citus's planner.
+ *
+ * Citus works from a copy of the query that it takes before the server plans
+ * it, and so never sees what our other hooks do.  That would go wrong twice:
+ *
+ * 1. It folds expressions without their query.  A left-out layout then looks
+ *    like one in a table's definition, and becomes 'standard'.
+ * 2. It runs some subqueries first, and puts their results in their place.  A
+ *    time that they computed can then no longer be traced to a counter's id.
+ *
+ * So we write the layouts, and the guards for such times, into the query
+ * itself.  Citus must be loaded first, which makes our hook run before its own.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "access/transam.h"
+#include "access/xact.h"
+#include "catalog/pg_language.h"
+#include "catalog/pg_proc.h"
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/planner.h"
+#include "utils/syscache.h"
+
+#include "common/compat.h"
+#include "common/restoring.h"
+#include "common/settings.h"
+#include "catalog/citus.h"
+#include "catalog/our_function.h"
+#include "planner/citus_query.h"
+#include "planner/counter_guard.h"
+#include "planner/left_out.h"
+#include "planner/time_source.h"
+
+#if PG_VERSION_NUM >= 190000
+#define MORE_PLANNER_PARAMETERS , ExplainState *explain
+#define MORE_PLANNER_ARGUMENTS , explain
+#else
+#define MORE_PLANNER_PARAMETERS
+#define MORE_PLANNER_ARGUMENTS
+#endif
+
+typedef struct Survey
+{
+	bool has_call;
+	List *tables;
+} Survey;
+
+static planner_hook_type previous_hook;
+
+/* The start of the statement that loaded us, until our hook has run. */
+static TimestampTz loaded_at;
+
+static PlannedStmt *notice_query(Query *query, const char *text, int options,
+								 ParamListInfo params MORE_PLANNER_PARAMETERS);
+static bool needs_preparing(Query *query);
+static bool survey_query(Node *node, void *context);
+static bool may_decode(const Node *node);
+static Node *write_layouts(Node *node, void *context);
+static bool write_guards(Node *node, void *context);
+static Node *with_guard(PlannerInfo *root, Node *condition);
+
+void
+citus_query_init(void)
+{
+	if (!settings_find_citus())
+		return;
+	previous_hook = planner_hook ? planner_hook : standard_planner;
+	planner_hook = notice_query;
+	if (!process_shared_preload_libraries_in_progress)
+		loaded_at = GetCurrentStatementStartTimestamp();
+}
+
+/* Without preloading, Citus may be at work on the query that loads us. */
+void
+citus_query_check_first_call(const PlannerInfo *root, const FuncExpr *call)
+{
+	if (root == NULL && loaded_at != 0 &&
+		loaded_at == GetCurrentStatementStartTimestamp() &&
+		(is_call_of(linitial(call->args), "snowflake_default_layout") ||
+		 is_call_of(llast(call->args), "snowflake_default_layout")) &&
+		citus_is_installed() && other_layout() != NULL && !is_restoring())
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("snowflake must be loaded via shared_preload_libraries to find a left-out layout beside Citus"),
+				errhint("Add 'snowflake' to shared_preload_libraries, after 'citus', and restart the server."));
+}
+
+static PlannedStmt *
+notice_query(Query *query, const char *text, int options,
+			 ParamListInfo params MORE_PLANNER_PARAMETERS)
+{
+	PlannerInfo *top;
+	PlannedStmt *plan;
+
+	loaded_at = 0;
+	if (!needs_preparing(query))
+		return previous_hook(query, text, options,
+							 params MORE_PLANNER_ARGUMENTS);
+
+	top = makeNode(PlannerInfo);
+	top->glob = makeNode(PlannerGlobal);
+	query = (Query *) write_layouts((Node *) query, top);
+	write_guards((Node *) query, top);
+	plan = previous_hook(query, text, options, params MORE_PLANNER_ARGUMENTS);
+
+	/* The plan must be made again if the layouts that we wrote may change. */
+	plan->relationOids =
+		list_concat_copy(plan->relationOids, top->glob->relationOids);
+	plan->invalItems =
+		list_concat_copy(plan->invalItems, top->glob->invalItems);
+	plan->transientPlan |= top->glob->transientPlan;
+	return plan;
+}
+
+static bool
+needs_preparing(Query *query)
+{
+	Survey survey = {0};
+	ListCell *cell;
+
+	survey_query((Node *) query, &survey);
+	foreach (cell, survey.has_call ? survey.tables : NIL)
+		if (citus_manages(lfirst_oid(cell)))
+			return true;
+	return false;
+}
+
+static bool
+survey_query(Node *node, void *context)
+{
+	Survey *survey = context;
+	RangeTblEntry *entry = (RangeTblEntry *) node;
+
+	if (node == NULL)
+		return false;
+	if (IsA(node, Query))
+		return query_tree_walker((Query *) node, survey_query, survey,
+								 QTW_EXAMINE_RTES_BEFORE);
+	if (IsA(node, RangeTblEntry))
+	{
+		if (entry->rtekind == RTE_RELATION)
+			survey->tables = lappend_oid(survey->tables, entry->relid);
+		return false;
+	}
+	survey->has_call = survey->has_call || may_decode(node);
+	return expression_tree_walker(node, survey_query, survey);
+}
+
+/* Is it a call of a decoder, or of an SQL function that may inline to one? */
+static bool
+may_decode(const Node *node)
+{
+	Oid function = IsA(node, FuncExpr) ? ((const FuncExpr *) node)->funcid
+				   : IsA(node, OpExpr) ? ((const OpExpr *) node)->opfuncid
+									   : InvalidOid;
+	HeapTuple row;
+	Form_pg_proc form;
+
+	if (function < FirstUnpinnedObjectId ||
+		(row = SearchSysCacheCopy1(PROCOID, ObjectIdGetDatum(function))) ==
+			NULL)
+		return false;
+	form = (Form_pg_proc) GETSTRUCT(row);
+	return form->prolang == SQLlanguageId ||
+		   strcmp(our_function_symbol(form->prosupport),
+				  "snowflake_time_support") == 0;
+}
+
+/* Folding a call with its query gives it its layout, or refuses it. */
+static Node *
+write_layouts(Node *node, void *context)
+{
+	PlannerInfo *root = context;
+	Node *folded;
+
+	if (node == NULL)
+		return NULL;
+	if (IsA(node, Query))
+		return (Node *) query_tree_mutator((Query *) node, write_layouts,
+										   unplanned_root((Query *) node,
+														  root),
+										   0);
+	node = expression_tree_mutator(node, write_layouts, root);
+	if (!may_decode(node) || left_out_calls(node, InvalidOid) == NIL)
+		return node;
+	folded = eval_const_expressions(root, node);
+
+	/*
+	 * Citus could not write a constant in place of a function in FROM.  The
+	 * layout of a call on constants can only be 'standard' in any case.
+	 */
+	return IsA(folded, Const) ? node : folded;
+}
+
+static bool
+write_guards(Node *node, void *context)
+{
+	PlannerInfo *root = context;
+	Node **condition = NULL;
+
+	if (node == NULL)
+		return false;
+	if (IsA(node, Query))
+	{
+		root = unplanned_root((Query *) node, root);
+		query_tree_walker(root->parse, write_guards, root, 0);
+		condition = &root->parse->havingQual;
+	}
+	else
+		expression_tree_walker(node, write_guards, root);
+
+	if (IsA(node, FromExpr))
+		condition = &((FromExpr *) node)->quals;
+	else if (IsA(node, JoinExpr))
+		condition = &((JoinExpr *) node)->quals;
+	else if (IsA(node, Aggref))
+		condition = (Node **) &((Aggref *) node)->aggfilter;
+	else if (IsA(node, WindowFunc))
+		condition = (Node **) &((WindowFunc *) node)->aggfilter;
+	if (condition != NULL && *condition != NULL)
+		*condition = with_guard(root, *condition);
+	return false;
+}
+
+/* The guard repeats every condition, since the planner may move them apart. */
+static Node *
+with_guard(PlannerInfo *root, Node *condition)
+{
+	List *conditions = make_ands_implicit((Expr *) condition);
+	Expr *guard =
+		counter_guard(root, conditions, GUARD_AFTER_ALL | GUARD_INDIRECT);
+
+	return guard
+			   ? (Node *) make_andclause(lappend(list_copy(conditions), guard))
+			   : condition;
+}

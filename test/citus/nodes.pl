@@ -1,0 +1,93 @@
+# The shards of a Citus cluster's nodes, and what the manual's page says.
+use strict;
+use warnings;
+
+use PostgreSQL::Test::Utils;
+use Snowflake::Citus qw(citus_cluster set_shards);
+use Snowflake::Docs  qw(examples);
+use Test::More;
+
+my ($coordinator, $first, $other) = my @nodes = citus_cluster();
+my ($check) = examples('citus', 'Checking the nodes');
+my ($first_name, $other_name) = map { 'worker ' . $_->host . ':' . $_->port } $first, $other;
+
+sub change
+{
+	my ($node, $name, $value) = @_;
+	$node->sql("ALTER SYSTEM SET snowflake.$name = '$value'");
+	return $node->configure;
+}
+
+$coordinator->sql('SELECT snowflake_set_shard(0)');
+$first->sql('SELECT snowflake_set_shard(1)');
+like($coordinator->sql($check), qr/\Aerror\|\Q$other_name\E\|snowflake.shard_id is not set\|.*\z/, 'a worker without a shard is reported');
+like(set_shards($coordinator), qr/\A(\d+\|t\|\n?){3}\z/, 'the recipe serves every node, those with their shard too');
+is($coordinator->sql("CREATE ROLE plain LOGIN; SET ROLE plain; $check"), '', 'then the check is clean, for any role');
+
+like($coordinator->sql(examples('citus', 'Tables')), qr/hello/, 'the example of a table runs');
+$_->sql('INSERT INTO events (body) SELECT g FROM generate_series(1, 100) g') for @nodes;
+is($coordinator->sql('SELECT count(*), count(DISTINCT snowflake_shard(id)) FROM events'), '301|3', 'every node draws the distribution column');
+
+# The workers draw these ids, and no index would notice a duplicate.
+my $fill = 'INSERT INTO copies (source) SELECT source FROM sources';
+$coordinator->sql(q{CREATE TABLE sources AS SELECT generate_series(1, 200000) AS source;
+	CREATE TABLE copies (source int, id bigint DEFAULT snowflake_next_id());
+	SELECT create_distributed_table('sources', 'source'), create_distributed_table('copies', 'source')});
+is($coordinator->sql("$fill; SELECT count(DISTINCT id), count(DISTINCT snowflake_shard(id)) FROM copies"), '200000|2', 'the workers repeat no id');
+
+my $copied = qr/55000: cannot use snowflake shard 9, which Citus may have copied/;
+my $me = $coordinator->sql('SELECT current_user');
+for my $target ("ROLE $me", 'ROLE ALL', 'DATABASE postgres', "ROLE $me IN DATABASE postgres")
+{
+	# Citus copies a database's settings only once it has been told to manage the database.
+	$_->sql("ALTER $target SET snowflake.shard_id = 9") for $target eq 'DATABASE postgres' ? @nodes : $coordinator;
+	like($coordinator->error_of($fill), $copied, "a shard for $target does not generate");
+	$first->refuses($copied, "nor on a worker, for $target");
+	my ($remedy) = $coordinator->sql($check) =~ /^error\|\Q$target\E\|.*\|(ALTER .*)/m;
+	ok($remedy, 'the check names it');
+	$_->sql($remedy) for $target eq 'DATABASE postgres' ? @nodes : $coordinator;
+	is($coordinator->sql($check), '', 'and its remedy works');
+}
+like($coordinator->error_of("SET citus.propagate_set_commands = local; BEGIN; $fill; SET LOCAL snowflake.shard_id = 9; $fill"),
+	$copied, 'nor does SET LOCAL, in a transaction that has drawn ids');
+like($first->error_of('SET snowflake.shard_id = 9; SELECT snowflake_nextval(shard => 9)'), qr/55000: shard 9 is not held/, 'nor can a call name that shard');
+is($first->sql('BEGIN; SET LOCAL snowflake.shard_id = 9; COMMIT; SELECT snowflake_shard(snowflake_nextval())'), 1, 'the node then has its own again');
+
+my $unsharded = q{SELECT snowflake_nextval('time=41,shard=0,sequence=12,epoch=2025-01-01') > 0};
+is($coordinator->sql($unsharded), 't', 'a layout without shard bits generates on the node with shard 0');
+like($first->error_of($unsharded), qr/55000: .* no shard bits to tell Citus nodes apart/, 'and on no other');
+
+change($other, shard_id => 1);
+like($coordinator->sql($check), qr/\Aerror\|worker .*\|shard 1 is also held by worker .*\z/, 'two workers with one shard are reported');
+change($other, shard_id => 0);
+like($coordinator->sql($check), qr/\Aerror\|\Q$other_name\E\|shard 0 is also held by coordinator.*\z/, "so is the coordinator's shard on a worker");
+change($other, shard_id       => 2);
+change($other, logical_shards => '20, 30-40');
+change($coordinator, logical_shards => '35-50');
+like($coordinator->sql($check), qr/\Aerror\|\Q$other_name\E\|shard 35 is also held.*\z/, 'and logical shards that overlap');
+change($coordinator, logical_shards => '');
+is($first->sql($check), '', 'a worker checks only itself');
+
+like($_->error_of('SELECT * FROM events WHERE id > 0 AND id < snowflake_horizon()'), qr/0A000: .*horizon in a database that has Citus/, 'the horizon is refused')
+  for $coordinator, $first;
+$coordinator->sql('CREATE DATABASE plain');
+is($coordinator->sql('CREATE EXTENSION snowflake; SELECT snowflake_nextval(shard => 0) < 0; SELECT snowflake_horizon() > 0', 'plain'),
+	"f\nt", 'but not in a database without Citus');
+
+my $id_at = q{SELECT snowflake_id_at(now() - interval '1 day', '%s')};
+like($coordinator->error_of(sprintf $id_at, 'events'), qr/42809: .*Citus table "events"/, 'an import into a distributed table is refused');
+my $part = $coordinator->sql(q{SELECT min(shard_name) FROM citus_shards WHERE table_name = 'events'::regclass AND nodeport = } . $first->port);
+like($first->error_of(sprintf $id_at, $part), qr/42809: .*Citus table/, 'and into a part of one');
+like($coordinator->sql('CREATE TABLE kept (LIKE events INCLUDING ALL);' . sprintf $id_at, 'kept'), qr/^\d+$/, 'a local table takes one');
+
+$coordinator->sql(q{SELECT citus_move_shard_placement(shardid, nodename, nodeport, nodename, } . $other->port . q{, 'block_writes')
+	FROM citus_shards WHERE shard_name = } . "'$part'");
+is($coordinator->sql(q{SELECT count(*) FROM events WHERE snowflake_timestamp(id) > now() - interval '1 hour'}), 301, 'rows are found after a move');
+
+$other->stop;
+like($coordinator->sql($check), qr/\Awarning\|\Q$other_name\E\|the node could not be asked/, 'a worker that is down is reported');
+$other->configure(shared_preload_libraries => 'snowflake, citus');
+ok(!$other->start(fail_ok => 1), 'a server with the other order does not start');
+like(slurp_file($other->logfile), qr/Citus has to be loaded first/, 'and says why');
+
+done_testing();
