@@ -218,6 +218,8 @@ write_guards(Node *node, void *context)
 		condition = &((FromExpr *) node)->quals;
 	else if (IsA(node, JoinExpr))
 		condition = &((JoinExpr *) node)->quals;
+	else if (IsA(node, MergeAction))
+		condition = &((MergeAction *) node)->qual;
 	else if (IsA(node, Aggref))
 		condition = (Node **) &((Aggref *) node)->aggfilter;
 	else if (IsA(node, WindowFunc))

@@ -49,6 +49,10 @@ my @statements = (
 	"WITH gone AS (DELETE FROM t WHERE snowflake_timestamp(id) < $old RETURNING id) SELECT count(*) FROM gone",
 	"UPDATE t SET n = snowflake_shard(id) + 50 WHERE tenant = 1 AND snowflake_timestamp(id) > $old",
 	"INSERT INTO t SELECT tenant, id + 1000, 7 FROM t WHERE snowflake_timestamp(id) < $day",
+	"INSERT INTO t SELECT tenant, id + 1000, 7 FROM here WHERE snowflake_timestamp(id) < $day",
+	"DELETE FROM t USING here WHERE here.id = t.id AND snowflake_timestamp(here.id) < $day",
+	"MERGE INTO t USING t s ON s.tenant = t.tenant AND s.id = t.id WHEN MATCHED AND snowflake_timestamp(s.id) < $day THEN DELETE",
+	"INSERT INTO t VALUES (1, 1, 0) ON CONFLICT (tenant, id) DO UPDATE SET n = 9 WHERE snowflake_timestamp(t.id) < $day",
 	"INSERT INTO t VALUES (1, snowflake_min_id($old), 7)",
 	"INSERT INTO t VALUES (1, 1 << 30, 7) RETURNING snowflake_timestamp(id)",
 	"PREPARE p (timestamptz) AS DELETE FROM t WHERE tenant = 1 AND snowflake_timestamp(id) < \$1;" . " EXECUTE p ($day);" x 8);
@@ -76,13 +80,15 @@ for my $case ([ standard => 0 ], [ standard => 4 ], [ js53 => 0 ], [ js53 => 4 ]
 		CREATE VIEW v AS SELECT *, snowflake_timestamp(id) AS at FROM t;
 		SELECT create_distributed_table('t', 'tenant') WHERE '$_' = '$spread';
 		INSERT INTO t SELECT g % 4, snowflake_compose($day + (g - 10) * interval '1 day', 3, g % 8, '$layout'), g % 3 FROM generate_series(1, 20) g;
-		INSERT INTO t SELECT g % 4, g, 0 FROM generate_series(1, $counters) g}) for $local, $spread;
+		INSERT INTO t SELECT g % 4, g, 0 FROM generate_series(1, $counters) g;
+		CREATE TABLE here (LIKE t INCLUDING DEFAULTS); INSERT INTO here TABLE t}) for $local, $spread;
 
 	for my $sql (@statements)
 	{
 		my $expected = outcome($coordinator, $local, $sql);
 		$seen{ $expected =~ /^\w{5}$/ ? $expected : 'rows' } = 1;
-		is(outcome($_, $spread, $sql), $expected, "$spread, on " . $_->name . ": $sql") for $coordinator, $worker;
+		is(outcome($_, $spread, $sql), $expected, "$spread, on " . $_->name . ": $sql")
+		  for $coordinator, $sql =~ /\bhere\b/ ? () : $worker;
 	}
 
 	next unless $layout eq 'standard' && $counters;

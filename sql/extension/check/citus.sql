@@ -33,7 +33,7 @@ AS $$
 		'Check that it is running, and that this role can connect to it from the coordinator.'
 	FROM answers WHERE NOT success
 	UNION
-	SELECT 'error', node, problem, 'Run snowflake_check() on that node for the remedy. Each node needs a shard of its own.'
+	SELECT 'error', node, problem, 'Correct it on that node. Each node needs a shard of its own.'
 	FROM states WHERE problem IS NOT NULL AND node <> 'coordinator'
 	UNION
 	SELECT 'error', later.node, format('shard %s is also held by %s, so ids can repeat', lower(later.shards * earlier.shards), earlier.node),
