@@ -7,19 +7,26 @@
  */
 #include "postgres.h"
 
+#include "access/htup_details.h"
+#include "access/relation.h"
 #include "catalog/pg_namespace.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "fmgr.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
+#include "utils/rel.h"
 #include "utils/syscache.h"
 
 #include "common/settings.h"
 #include "catalog/catalog_rows.h"
 #include "catalog/citus.h"
 
+/* The replication model of a table whose rows are each on one node. */
+#define ONE_COPY 's'
+
 static Oid index_of_tables(void);
+static HeapTuple row_of(Oid table);
 
 bool
 citus_is_installed(void)
@@ -31,10 +38,24 @@ citus_is_installed(void)
 bool
 citus_manages(Oid table)
 {
-	Oid index = index_of_tables();
+	return row_of(table) != NULL;
+}
 
-	return OidIsValid(index) &&
-		   catalog_rows(NULL, index, table, InvalidOid) != NIL;
+/* Does Citus run each change on several copies, as for a reference table? */
+bool
+citus_replicates(Oid table)
+{
+	HeapTuple row = row_of(table);
+	Relation catalog;
+	Datum model;
+
+	if (row == NULL)
+		return false;
+	catalog = relation_open(row->t_tableOid, AccessShareLock);
+	model = heap_getattr(row, get_attnum(row->t_tableOid, "repmodel"),
+						 RelationGetDescr(catalog), &(bool){0});
+	relation_close(catalog, AccessShareLock);
+	return DatumGetChar(model) != ONE_COPY;
 }
 
 bool
@@ -58,4 +79,15 @@ index_of_tables(void)
 		return InvalidOid;
 	return get_relname_relid("pg_dist_partition_logical_relid_index",
 							 PG_CATALOG_NAMESPACE);
+}
+
+/* The table's row in pg_dist_partition, or NULL. */
+static HeapTuple
+row_of(Oid table)
+{
+	Oid index = index_of_tables();
+	List *rows =
+		OidIsValid(index) ? catalog_rows(NULL, index, table, InvalidOid) : NIL;
+
+	return rows != NIL ? linitial(rows) : NULL;
 }

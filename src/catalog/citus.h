@@ -7,6 +7,7 @@
 
 extern bool citus_is_installed(void);
 extern bool citus_manages(Oid table);
+extern bool citus_replicates(Oid table);
 extern bool citus_is_shard(Oid table);
 
 #endif

@@ -25,16 +25,17 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/planner.h"
+#include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
 #include "common/compat.h"
 #include "common/restoring.h"
 #include "common/settings.h"
 #include "catalog/citus.h"
+#include "catalog/other_layout.h"
 #include "catalog/our_function.h"
 #include "planner/citus_query.h"
 #include "planner/counter_guard.h"
-#include "planner/left_out.h"
 #include "planner/time_source.h"
 
 #if PG_VERSION_NUM >= 190000
@@ -61,6 +62,8 @@ static PlannedStmt *notice_query(Query *query, const char *text, int options,
 static bool needs_preparing(Query *query);
 static bool survey_query(Node *node, void *context);
 static bool may_decode(const Node *node);
+static bool is_decoder(const Node *node);
+static bool holds_decoder(Node *node, void *context);
 static Node *write_layouts(Node *node, void *context);
 static bool write_guards(Node *node, void *context);
 static Node *with_guard(PlannerInfo *root, Node *condition);
@@ -159,16 +162,29 @@ may_decode(const Node *node)
 				   : IsA(node, OpExpr) ? ((const OpExpr *) node)->opfuncid
 									   : InvalidOid;
 	HeapTuple row;
-	Form_pg_proc form;
 
-	if (function < FirstUnpinnedObjectId ||
-		(row = SearchSysCacheCopy1(PROCOID, ObjectIdGetDatum(function))) ==
-			NULL)
+	if (function < FirstUnpinnedObjectId)
 		return false;
-	form = (Form_pg_proc) GETSTRUCT(row);
-	return form->prolang == SQLlanguageId ||
-		   strcmp(our_function_symbol(form->prosupport),
+	row = SearchSysCacheCopy1(PROCOID, ObjectIdGetDatum(function));
+	return is_decoder(node) ||
+		   (row != NULL &&
+			((Form_pg_proc) GETSTRUCT(row))->prolang == SQLlanguageId);
+}
+
+static bool
+is_decoder(const Node *node)
+{
+	return IsA(node, FuncExpr) &&
+		   strcmp(our_function_symbol(get_func_support(((const FuncExpr *) node)
+														   ->funcid)),
 				  "snowflake_time_support") == 0;
+}
+
+static bool
+holds_decoder(Node *node, void *context)
+{
+	return node != NULL && (is_decoder(node) ||
+							expression_tree_walker(node, holds_decoder, NULL));
 }
 
 /* Folding a call with its query gives it its layout, or refuses it. */
@@ -185,16 +201,17 @@ write_layouts(Node *node, void *context)
 										   unplanned_root((Query *) node,
 														  root),
 										   0);
-	node = expression_tree_mutator(node, write_layouts, root);
-	if (!may_decode(node) || left_out_calls(node, InvalidOid) == NIL)
-		return node;
-	folded = eval_const_expressions(root, node);
+	folded = expression_tree_mutator(node, write_layouts, root);
 
-	/*
-	 * Citus could not write a constant in place of a function in FROM.  The
-	 * layout of a call on constants can only be 'standard' in any case.
-	 */
-	return IsA(folded, Const) ? node : folded;
+	/* Citus sends the query on as text, where FROM takes only a call. */
+	if (IsA(folded, RangeTblFunction) &&
+		!IsA(((RangeTblFunction *) folded)->funcexpr, FuncExpr))
+		return copyObject(node);
+	if (!may_decode(folded))
+		return folded;
+	node = folded;
+	folded = eval_const_expressions(root, node);
+	return holds_decoder(folded, NULL) ? folded : node;
 }
 
 static bool

@@ -27,6 +27,7 @@
 
 #include "common/restoring.h"
 #include "catalog/catalog_rows.h"
+#include "catalog/citus.h"
 #include "catalog/layout_type.h"
 #include "catalog/other_layout.h"
 #include "catalog/our_function.h"
@@ -37,6 +38,7 @@ static Snapshot begin_check(CommandId first_command);
 static RangeVar *relation_of(const Node *statement);
 static void check_domain(Oid domain, Snapshot before);
 static void check_commands(Oid table, List *commands, Snapshot before);
+static void check_replicas(Oid table, const char *column, Snapshot before);
 static void check_default(Oid table, const char *column, Snapshot before);
 static void check_definition(Oid table, Snapshot before);
 static bool has_other_layout(Oid table);
@@ -172,6 +174,9 @@ check_commands(Oid table, List *commands, Snapshot before)
 		AlterTableCmd *command = lfirst(cell);
 		Oid top = InvalidOid;
 
+		if (command->subtype == AT_AddColumn && citus_replicates(table))
+			check_replicas(table, castNode(ColumnDef, command->def)->colname,
+						   before);
 		if (command->subtype == AT_AddColumn)
 			fresh =
 				lappend(fresh,
@@ -195,6 +200,27 @@ check_commands(Oid table, List *commands, Snapshot before)
 				check_definition(lfirst_oid(child), before);
 		}
 	}
+}
+
+/* Citus adds a column to each copy of a table, and each would draw its own
+ * ids. */
+static void
+check_replicas(Oid table, const char *column, Snapshot before)
+{
+	HeapTuple row = SearchSysCacheCopyAttName(table, column);
+	Form_pg_attribute added = row ? (Form_pg_attribute) GETSTRUCT(row) : NULL;
+
+	if (added != NULL &&
+		column_default_layout(&(LayoutSearch){0}, added).evidence !=
+			LAYOUT_NONE &&
+		catalog_rows(before, AttributeRelidNumIndexId, table, added->attnum) ==
+			NIL)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("cannot add column %s.%s with a snowflake default, since Citus keeps copies of the table",
+					   quote_identifier(get_rel_name(table)),
+					   quote_identifier(column)),
+				errdetail("Each copy would give the same row another id."),
+				errhint("Add the column without a default, and set the default in another statement. Give the old rows ids that you draw beforehand."));
 }
 
 static void

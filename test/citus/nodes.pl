@@ -73,6 +73,16 @@ $coordinator->sql('CREATE DATABASE plain');
 is($coordinator->sql('CREATE EXTENSION snowflake; SELECT snowflake_horizon() >= 0', 'plain'),
 	't', 'but not in a database without Citus');
 
+$coordinator->sql(q{CREATE TABLE countries AS SELECT 'Peru' AS name; SELECT create_reference_table('countries')});
+my $add = 'ALTER TABLE %s ADD IF NOT EXISTS key bigint DEFAULT snowflake_next_id();';
+like($coordinator->error_of(sprintf $add, 'countries'), qr/0A000: cannot add column countries.key/, 'the copies of a reference table cannot each draw ids');
+is($coordinator->sql('ALTER TABLE countries ADD key bigint; ALTER TABLE countries ALTER key SET DEFAULT snowflake_next_id();' . sprintf($add, 'countries') . q{
+		SELECT snowflake_next_id() AS drawn \gset
+		UPDATE countries SET key = :drawn; INSERT INTO countries VALUES ('Chile');
+		SELECT count(*), count(DISTINCT result) FROM run_command_on_placements('countries', 'SELECT array_agg(key ORDER BY name) FROM %s') WHERE success}),
+	'3|1', 'after the hint, the copies agree');
+is($coordinator->sql(sprintf($add, 'events') . 'SELECT count(DISTINCT key) FROM events; ALTER TABLE events DROP key'), 301, 'a distributed table takes such a column');
+
 my $id_at = q{SELECT snowflake_id_at(now() - interval '1 day', '%s')};
 like($coordinator->error_of(sprintf $id_at, 'events'), qr/42809: .*Citus table "events"/, 'an import into a distributed table is refused');
 my $part = $coordinator->sql(q{SELECT min(shard_name) FROM citus_shards WHERE table_name = 'events'::regclass AND nodeport = } . $first->port);

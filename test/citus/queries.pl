@@ -32,6 +32,8 @@ my @statements = (
 	"SELECT count(*) FROM t a JOIN t b USING (tenant) WHERE snowflake_timestamp(a.id) < snowflake_timestamp(b.id)",
 	"SELECT count(*) FROM (SELECT id FROM t ORDER BY id LIMIT 9) s WHERE snowflake_timestamp(id) < $day",
 	"SELECT count(*) FROM (SELECT * FROM v ORDER BY id LIMIT 9) s WHERE at < $day",
+	"SELECT count(*) FROM (SELECT snowflake_timestamp(layout => 'js53', id => id) AS at FROM t ORDER BY id LIMIT 9) s WHERE at < $day",
+	"SELECT d.* FROM t, halves(id) d ORDER BY id",
 	"SELECT count(*) FROM (SELECT * FROM v ORDER BY id LIMIT 9) s WHERE at < $day AND id > 100",
 	"SELECT count(*) FILTER (WHERE at < $day) FROM (SELECT * FROM v ORDER BY id LIMIT 9) s",
 	"SELECT count(*) FROM (SELECT n, min(at) AS at FROM v GROUP BY n) s WHERE at < $day",
@@ -67,6 +69,8 @@ sub outcome
 }
 
 $coordinator->sql(qq{CREATE FUNCTION made(id bigint) RETURNS timestamptz LANGUAGE sql IMMUTABLE AS 'SELECT public.snowflake_timestamp(id)';
+	CREATE FUNCTION halves(id bigint, OUT at timestamptz, OUT shard int) LANGUAGE sql IMMUTABLE
+		AS 'SELECT ROW(public.snowflake_timestamp(id), public.snowflake_shard(id))';
 	CREATE FUNCTION cutoff() RETURNS bigint LANGUAGE sql STABLE AS \$\$SELECT public.snowflake_min_id($old)\$\$});
 
 # Each case is a layout, and how many ids came from a counter.  The first ones run while the database has no other layout.
