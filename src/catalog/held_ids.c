@@ -13,9 +13,12 @@
 #include "access/htup_details.h"
 #include "access/relation.h"
 #include "catalog/pg_inherits.h"
+#include "commands/extension.h"
+#include "executor/spi.h"
 #include "miscadmin.h"
 #include "storage/bufmgr.h"
 #include "storage/lmgr.h"
+#include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
@@ -48,6 +51,7 @@ struct HeldIds
 };
 
 static void check_readable(Oid table);
+static void check_uncompressed(Oid table);
 static void add_table(HeldIds *held, Relation table, AttrNumber column,
 					  bool is_alone);
 static void read_indexed(HeldIds *held);
@@ -68,6 +72,9 @@ held_ids_read(Oid root, const char *column)
 	tables = find_all_inheritors(root, AccessShareLock, NULL);
 	foreach (cell, tables)
 		check_readable(lfirst_oid(cell));
+	if ((list_length(tables) > 1 || has_superclass(root)) &&
+		OidIsValid(get_extension_oid("timescaledb", true)))
+		check_uncompressed(root);
 	foreach (cell, tables)
 	{
 		Relation table = relation_open(lfirst_oid(cell), NoLock);
@@ -136,6 +143,27 @@ check_readable(Oid table)
 				errmsg("cannot see which ids table \"%s\" holds while it is being rewritten",
 					   get_rel_name(table)),
 				errhint("Alter the table first, and then set the ids with UPDATE."));
+}
+
+/* TimescaleDB moves the rows of a compressed chunk to a table of another
+ * shape. */
+static void
+check_uncompressed(Oid table)
+{
+	SPI_connect();
+	PushActiveSnapshot(GetLatestSnapshot());
+	SPI_execute(psprintf("SELECT FROM timescaledb_information.chunks WHERE is_compressed AND "
+						 "(%s, %s) IN ((hypertable_schema, hypertable_name), (chunk_schema, chunk_name))",
+						 quote_literal_cstr(get_namespace_name(get_rel_namespace(table))),
+						 quote_literal_cstr(get_rel_name(table))),
+				true, 1);
+	if (SPI_processed > 0)
+		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+				errmsg("cannot see which ids the compressed chunks of \"%s\" hold",
+					   get_rel_name(table)),
+				errhint("Import the rows before you compress the table, or run decompress_chunk() on each chunk first."));
+	PopActiveSnapshot();
+	SPI_finish();
 }
 
 static void

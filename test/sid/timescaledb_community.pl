@@ -33,6 +33,8 @@ is($node->sql("SELECT sum(value) FROM readings WHERE snowflake_timestamp(id) >= 
 	50, 'a time query reads compressed chunks');
 like($node->error_of(q{DELETE FROM readings WHERE snowflake_timestamp(id) < now() - interval '90 days'}),
 	qr/22003: .* holds no time/, 'and does not take an id from a counter there');
+like($node->error_of("SELECT snowflake_id_at('$hour', $_)"), qr/42809: .*compressed chunks/, "an import into $_ is refused, since it could repeat an id")
+  for q{'readings'}, q{(SELECT show_chunks('readings') LIMIT 1)};
 
 $node->sql(q{SELECT add_retention_policy('readings', id_span('90 days'));} . sprintf $run, 'policy_retention');
 is($node->sql('SELECT count(*), min(id) > 1 FROM readings'), '6|t', 'the retention policy takes that id, as the manual warns');
