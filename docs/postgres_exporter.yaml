@@ -1,4 +1,4 @@
-# Queries for Prometheus's postgres_exporter: see monitoring.md.
+# Queries for Prometheus's postgres_exporter: see operations.md.
 snowflake_check:
   query: >
     SELECT current_database() AS datname,

@@ -1,4 +1,4 @@
-# A configuration for prometheus-sql-exporter: see monitoring.md.
+# A configuration for prometheus-sql-exporter: see operations.md.
 jobs:
   - name: snowflake
     interval: 30s

@@ -1,4 +1,4 @@
-# The two files of docs/monitoring.md, each in its Prometheus exporter.
+# The two files of docs/operations.md, each in its Prometheus exporter.
 use strict;
 use warnings;
 
@@ -40,7 +40,7 @@ sub metrics
 	return \%metrics;
 }
 
-my %columns = slurp_file('docs/monitoring.md') =~ /^\| `sql_snowflake_(\w+)` \| (.*?) \|/mg;
+my %columns = slurp_file('docs/operations.md') =~ /^\| `sql_snowflake_(\w+)` \| (.*?) \|/mg;
 my @listed;
 for my $query (keys %columns)
 {
