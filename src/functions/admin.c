@@ -14,6 +14,7 @@
 #include "catalog/pg_authid.h"
 #include "miscadmin.h"
 #include "postmaster/interrupt.h"
+#include "storage/lock.h"
 #include "tcop/utility.h"
 #include "utils/acl.h"
 #include "utils/guc_tables.h"
@@ -32,6 +33,9 @@
 #define SHARD_HINT                                                            \
 	"Pass a number that no other server has: from 0 to 1023 for the standard layout."
 
+/* The lock that lets one call at a time set the shard.  It spells "snow". */
+#define SHARD_LOCK_KEY 0x736e6f77
+
 /* How long we wait for the postmaster to pass a reload on, in ms. */
 #define RELOAD_WAIT 5000
 
@@ -41,7 +45,9 @@ PG_FUNCTION_INFO_V1(snowflake_accept_copy);
 PG_FUNCTION_INFO_V1(snowflake_set_shard);
 
 static void require_administrator(const char *action);
-static void check_replaceable(int32 shard_id);
+static void check_settable(void);
+static void check_replaceable(int32 old, int32 shard_id);
+static int32 stored_shard_id(void);
 static bool fits_standard(int32 shard_id);
 static void alter_system(int32 shard_id);
 static int64 reset_marks(void);
@@ -118,6 +124,7 @@ snowflake_set_shard(PG_FUNCTION_ARGS)
 {
 	int32 shard_id = PG_GETARG_INT32(0);
 	int32 shard = settings_whole_shard(shard_id);
+	LOCKTAG lock;
 
 	require_administrator("set the snowflake shard");
 	if (PG_ARGISNULL(0))
@@ -129,10 +136,14 @@ snowflake_set_shard(PG_FUNCTION_ARGS)
 	settings_require();
 	shmem_require();
 
-	/* Another session may have set a shard since this statement began. */
-	if (ConfigReloadPending)
-		settings_reread(SHARD_SETTING);
-	check_replaceable(shard_id);
+	/* Users' advisory locks name a database, so none conflicts with this one. */
+	SET_LOCKTAG_ADVISORY(lock, InvalidOid, SHARD_LOCK_KEY, 0, 0);
+	(void) LockAcquire(&lock, ExclusiveLock, false, false);
+
+	/* Another call's shard is in the file before this session reloads it. */
+	check_settable();
+	check_replaceable(settings.shard_id, shard_id);
+	check_replaceable(stored_shard_id(), shard_id);
 	if (origin_ownership(shard) == SHARD_COPIED && !origin->is_damaged)
 		origin_check(shard, true);
 	alter_system(shard_id);
@@ -140,6 +151,7 @@ snowflake_set_shard(PG_FUNCTION_ARGS)
 	/* A backup that is taken from now on has the shard, even if no id has it. */
 	if (fits_standard(shard_id) && !RecoveryInProgress())
 		origin_record(shard, true);
+	LockRelease(&lock, ExclusiveLock, false);
 	PG_RETURN_VOID();
 }
 
@@ -154,17 +166,11 @@ require_administrator(const char *action)
 						"."));
 }
 
-/*
- * Raises an error if the new value would have no effect, or would replace a
- * shard that works.  A script that was written for one cluster and is run on
- * another must not give both the same shard.
- */
+/* Raises an error if a new value would have no effect. */
 static void
-check_replaceable(int32 shard_id)
+check_settable(void)
 {
 	GucSource source = settings_source_of(SHARD_SETTING);
-	int32 old = settings.shard_id;
-	Ownership ownership;
 
 	if (settings.shard_source != SOURCE_SETTING)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
@@ -175,9 +181,21 @@ check_replaceable(int32 shard_id)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("cannot set the shard while another value of %s overrides the server's configuration",
 					   SHARD_SETTING),
-				errdetail("The value is %d, and its source is \"%s\".", old,
-						  GucSource_Names[source]),
+				errdetail("The value is %d, and its source is \"%s\".",
+						  settings.shard_id, GucSource_Names[source]),
 				errhint("Change or remove the value where it is set, as with ALTER DATABASE, ALTER ROLE or RESET."));
+}
+
+/*
+ * Raises an error if the new value would replace a shard that works.  A script
+ * that was written for one cluster and is run on another must not give both
+ * the same shard.
+ */
+static void
+check_replaceable(int32 old, int32 shard_id)
+{
+	Ownership ownership;
+
 	if (old < 0 || old == shard_id)
 		return;
 	ownership = origin_ownership(settings_whole_shard(old));
@@ -187,6 +205,25 @@ check_replaceable(int32 shard_id)
 				errmsg("this server already has snowflake shard %d", old),
 				errhint("To replace it all the same, run \"ALTER SYSTEM SET %s = %d;\" in this connection, and reload.",
 						SHARD_SETTING, shard_id));
+}
+
+/* Returns the value that a reload would give.  The session keeps its own. */
+static int32
+stored_shard_id(void)
+{
+	int32 running = settings.shard_id;
+	int32 stored;
+
+	if (!settings_reread(SHARD_SETTING))
+		ereport(ERROR, errcode(ERRCODE_CONFIG_FILE_ERROR),
+				errmsg("could not read %s from the configuration files",
+					   SHARD_SETTING),
+				errhint("Correct the error that the server's log and pg_file_settings show."));
+	stored = settings.shard_id;
+	if (stored != running)
+		SetConfigOption(SHARD_SETTING, psprintf("%d", running), PGC_SIGHUP,
+						PGC_S_FILE);
+	return stored;
 }
 
 static bool

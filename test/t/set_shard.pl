@@ -5,7 +5,7 @@ use warnings;
 use PostgreSQL::Test::Utils;
 use Snowflake::Copies qw(generates is_copy);
 use Snowflake::Node;
-use Snowflake::Util qw(spawn);
+use Snowflake::Util qw(replace_file spawn);
 use Test::More;
 
 my $node = Snowflake::Node->new('main');
@@ -34,6 +34,38 @@ if ($node->pg_version >= 17)
 	fails('SELECT snowflake_set_shard(7)', qr/0A000: ALTER SYSTEM is not allowed/, 'allow_alter_system is respected');
 	$node->configure(allow_alter_system => 'on');
 }
+
+# Calls from two databases wait for one shared catalog, so that they set out together.
+$node->sql('CREATE DATABASE other TEMPLATE postgres', 'template1');
+my @rounds;
+for my $round (1 .. 8)
+{
+	my $log = $node->basedir . "/race$round";
+	my $barrier = $node->session;
+	$barrier->query_safe('BEGIN; LOCK pg_shdescription');
+	my %shards = (postgres => 100, other => 101);
+	my @calls = map {
+		spawn([ 'psql', '-XAt', '-v', 'VERBOSITY=sqlstate', '-c', "LOAD 'snowflake'", '-c',
+				"SELECT 'set' FROM snowflake_set_shard($shards{$_} + (SELECT 0 * count(*)::int FROM pg_shdescription))", $node->connstr($_) ], $log)
+	} keys %shards;
+	$node->await('SELECT count(*) = 2 FROM pg_locks WHERE NOT granted');
+	$barrier->quit;
+	$_->finish for @calls;
+	push @rounds, join ' ', sort(slurp_file($log) =~ /(set|55000)$/mg);
+	$node->sql('ALTER SYSTEM RESET ALL');
+	$node->configure;
+}
+is_deeply(\@rounds, [ ('55000 set') x 8 ], 'of two calls at the same time, one is refused');
+
+$node->sql("LOAD 'snowflake'; ALTER SYSTEM SET snowflake.shard_id = 100");
+fails('SELECT snowflake_set_shard(8)', qr/55000: this server already has snowflake shard 100/, 'a shard that awaits a reload is not replaced');
+is(($node->psql('postgres', 'SELECT snowflake_set_shard(8); SHOW snowflake.shard_id', on_error_stop => 0))[1], -1, 'and the refusal changes nothing');
+$node->sql('ALTER SYSTEM RESET ALL');
+my $conf = $node->data_dir . '/postgresql.conf';
+my $sound = slurp_file($conf);
+append_to_file($conf, "not a setting\n");
+fails('SELECT snowflake_set_shard(8)', qr/F0000: could not read.*HINT/s, 'a configuration that no session could reload');
+replace_file($conf, $sound);
 
 $node->sql('SELECT snowflake_set_shard(1024)');
 $node->refuses(qr/22003: shard 1024 is out of range/, 'a shard for a wider layout');
