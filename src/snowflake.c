@@ -60,6 +60,7 @@ _PG_init(void)
 	{
 		host_init();
 		lease_init();
+		origin_init();
 	}
 	RESUME_INTERRUPTS();
 }

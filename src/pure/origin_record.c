@@ -117,7 +117,8 @@ origin_parse(const char *bytes, size_t size, OriginRecord *record)
  * Converts a file of format 1, and keeps the verdict that it stands for.
  * The release that wrote it let a copy generate by default.  If that may have
  * happened here, the shards become doubted instead of copied, so that the
- * upgrade stops no server.
+ * upgrade stops no server.  A copy that has drawn no id loses nothing by a
+ * refusal, unless it is a standby, which had no occasion to draw one.
  */
 bool
 origin_parse_format1(const char *bytes, size_t size, const Place *here,
@@ -140,7 +141,7 @@ origin_parse_format1(const char *bytes, size_t size, const Place *here,
 	strlcpy(record->source,
 			has_left && !old.standing_by ? old.place : old.source,
 			MAX_PLACE_TEXT);
-	if (!was_let_generate)
+	if (!was_let_generate || (signs->is_unused_copy && !old.standing_by))
 	{
 		record->copied = old.copied;
 

@@ -44,10 +44,11 @@ typedef enum OldPath
 typedef struct Signs
 {
 	bool is_standby;
-	bool has_connected; /* this run has reached a primary */
-	bool has_tried;		/* this run was set up to stream from one */
-	bool can_restore;	/* restore_command is set */
-	bool is_same_run;	/* this run has judged the record before */
+	bool has_connected;	 /* this run has reached a primary */
+	bool has_tried;		 /* this run was set up to stream from one */
+	bool can_restore;	 /* restore_command is set */
+	bool is_same_run;	 /* this run has judged the record before */
+	bool is_unused_copy; /* copied files, with no id since; only for format 1 */
 	OldPath old_path;
 } Signs;
 

@@ -17,9 +17,14 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "access/xlog.h"
 #include "miscadmin.h"
+#include "postmaster/bgworker.h"
+#include "postmaster/interrupt.h"
 #include "storage/fd.h"
 #include "storage/ipc.h"
+#include "storage/latch.h"
+#include "utils/wait_event.h"
 
 #include "state/origin.h"
 #include "state/place.h"
@@ -27,15 +32,61 @@
 
 #define ORIGIN_TEMP_FILE ORIGIN_FILE ".tmp"
 
+/* How often the worker looks whether a standby has reached a primary, in ms. */
+#define WATCH_INTERVAL 100
+
 Origin *origin;
 
 static void note_streaming(int code, Datum arg);
 static void refresh(void);
 static void judge(bool is_starting, Place *here, Signs *signs);
-static bool load(bool is_starting, const Place *here, const Signs *signs);
+static bool load(bool is_starting, const Place *here, Signs *signs);
 static void add_own(int32 shard);
 static bool write_file(OriginRecord *record, int elevel);
 static void save_changes(void);
+
+/* Called when the library is preloaded. */
+void
+origin_init(void)
+{
+	BackgroundWorker worker = {.bgw_name = "snowflake standby watcher",
+							   .bgw_type = "snowflake standby watcher",
+							   .bgw_flags = BGWORKER_SHMEM_ACCESS,
+							   .bgw_start_time = BgWorkerStart_PostmasterStart,
+							   .bgw_restart_time = 1,
+							   .bgw_library_name = "snowflake",
+							   .bgw_function_name = "snowflake_watcher_main"};
+
+	if (!settings_leased() && access(STANDBY_SIGNAL_FILE, F_OK) == 0)
+		RegisterBackgroundWorker(&worker);
+}
+
+/*
+ * A standby that is a copy unless it comes to stream must save the fact that
+ * it did, since it may next start with its primary gone.  The server has no
+ * hook for that moment.  So this worker waits for it, and then exits for good.
+ */
+void
+snowflake_watcher_main(Datum arg)
+{
+	bool is_last = false;
+
+	pqsignal(SIGTERM, SignalHandlerForShutdownRequest);
+	BackgroundWorkerUnblockSignals();
+	while (!is_last && origin->record.standing == VERDICT_WAITING)
+	{
+		int events =
+			WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_POSTMASTER_DEATH,
+					  WATCH_INTERVAL, PG_WAIT_EXTENSION);
+
+		ResetLatch(MyLatch);
+		is_last = (events & WL_POSTMASTER_DEATH) || ShutdownRequestPending ||
+				  !RecoveryInProgress();
+		LWLockAcquire(shmem_lock(LOCK_ORIGIN), LW_EXCLUSIVE);
+		note_streaming(0, 0);
+		LWLockRelease(shmem_lock(LOCK_ORIGIN));
+	}
+}
 
 void
 origin_attach(void)
@@ -157,7 +208,6 @@ origin_accept(void)
 	}
 	origin_adopt(&accepted);
 	write_file(&accepted, ERROR);
-	fsync_fname_ext(".", true, false, ERROR);
 	origin->record = accepted;
 	origin->is_damaged = origin->is_unsaved = false;
 	LWLockRelease(shmem_lock(LOCK_ORIGIN));
@@ -176,8 +226,8 @@ origin_is_saved(void)
 }
 
 /*
- * Runs in the postmaster at the end of a run.  A standby may have found its
- * primary since the start, and the next run would not know.
+ * Saves that a standby has found its primary.  The postmaster calls this too,
+ * at the end of a run, since the worker may have been stopped or had no slot.
  */
 static void
 note_streaming(int code, Datum arg)
@@ -185,7 +235,8 @@ note_streaming(int code, Datum arg)
 	if (origin->record.standing != VERDICT_WAITING || !place_has_connected())
 		return;
 	origin->record.standing = VERDICT_HEIR;
-	write_file(&origin->record, LOG);
+	origin->is_unsaved = true;
+	save_changes();
 }
 
 /* A standby's verdict can still change, and a damaged file can be repaired. */
@@ -255,7 +306,7 @@ judge(bool is_starting, Place *here, Signs *signs)
 
 /* Reads the file into shared memory.  Returns false if it is unreadable. */
 static bool
-load(bool is_starting, const Place *here, const Signs *signs)
+load(bool is_starting, const Place *here, Signs *signs)
 {
 	int fd = BasicOpenFile(ORIGIN_FILE, O_RDONLY | PG_BINARY);
 	bool is_missing = fd < 0 && errno == ENOENT;
@@ -266,6 +317,7 @@ load(bool is_starting, const Place *here, const Signs *signs)
 
 	if (fd >= 0)
 		close(fd);
+	signs->is_unused_copy = !is_readable && place_is_unused_copy(here, signs);
 	if (!is_readable &&
 		origin_parse_format1(bytes, size, here, signs,
 							 !settings_chose_to_refuse() &&
@@ -303,10 +355,7 @@ save_changes(void)
 		origin->is_unsaved = !write_file(&origin->record, LOG);
 }
 
-/*
- * A power cut leaves the old file or the whole new one.  The old one leads to
- * the same verdict again, so only origin_accept() syncs the directory too.
- */
+/* A power cut leaves the old file or the whole new one. */
 static bool
 write_file(OriginRecord *record, int elevel)
 {
@@ -327,5 +376,5 @@ write_file(OriginRecord *record, int elevel)
 		ereport(elevel, errcode_for_file_access(),
 				errmsg("could not write file \"%s\": %m", ORIGIN_FILE),
 				errhint("Check the data directory's free space and permissions."));
-	return done;
+	return done && fsync_fname_ext(".", true, false, elevel) == 0;
 }

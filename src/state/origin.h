@@ -33,6 +33,8 @@ typedef enum Ownership
 
 extern Origin *origin;
 
+extern void origin_init(void);
+extern PGDLLEXPORT void snowflake_watcher_main(Datum arg);
 extern void origin_attach(void);
 extern Ownership origin_ownership(int32 shard);
 extern char *origin_problem(int32 shard);

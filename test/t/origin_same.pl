@@ -5,6 +5,7 @@ use warnings;
 use PostgreSQL::Test::Utils;
 use Snowflake::Copies qw(start_on generates is_copy);
 use Snowflake::Node;
+use Snowflake::Util qw(wait_until);
 use Test::More;
 
 my $node = Snowflake::Node->create('main', init => { allows_streaming => 1 },
@@ -122,7 +123,36 @@ restore_in_place($standby->backup_dir . '/of_standby');
 generates($node, "a standby's backup in the place of its primary");
 
 # The restore has left a primary_conninfo that is the same as a new standby's, as
-# happens where all standbys name their primary by one address.
+# happens where all standbys name their primary by one address.  These start while
+# the primary is down.
+for my $streams (0, 1)
+{
+	$standby = $node->copy("killed$streams", init => { has_streaming => 1 }, stopped => 1);
+	my $file = $standby->data_dir . '/snowflake.origin';
+	$node->stop;
+	$standby->start;
+	$standby->sql($check) unless $Snowflake::Node::preload;
+	my $waiting = slurp_file($file);
+	if ($streams)
+	{
+		$node->start;
+		$standby->await("SELECT status = 'streaming' FROM pg_stat_wal_receiver");
+		$standby->sql($check) unless $Snowflake::Node::preload;
+		wait_until('the verdict is saved', sub { slurp_file($file) ne $waiting });
+		$node->stop;
+	}
+
+	# A start fails while any old process is left, and then takes the old pid for its own.
+	$standby->kill9;
+	wait_until('the standby starts again', sub { delete $standby->{_pid}; $standby->start(fail_ok => 1) });
+	$standby->promote;
+	$streams
+	  ? generates($standby, 'a standby whose postmaster is killed after it has streamed')
+	  : is_copy($standby, 'a standby that never reached its primary is a copy');
+	$standby->stop;
+	$node->start;
+}
+
 for my $name (qw(same_conninfo new_conninfo))
 {
 	$standby = standby($name);
