@@ -59,7 +59,7 @@ IF to_regclass(home || '.snowflake_position') IS NULL THEN
 	-- The epoch is in Unix ms, and the tick in ms.
 	CREATE TYPE snowflake_internal_fields AS (epoch bigint, tick int, time_bits int, shard_bits int, sequence_bits int,
 		datacenter_bits int, sequence_first boolean);
-	CREATE TYPE snowflake_internal_column AS (col name, l snowflake_internal_fields);
+	CREATE TYPE snowflake_internal_column AS (col name, l snowflake_internal_fields, is_unique boolean);
 
 	-- The cast runs with the caller's rights, so it proves them to a function that runs with its owner's.
 	CREATE DOMAIN snowflake_internal_writable AS oid CHECK (has_table_privilege(VALUE, 'INSERT, UPDATE'));
@@ -420,6 +420,7 @@ DECLARE
 	declared text := coalesce(layout, old_layout, 'standard');
 	l snowflake_internal_fields := snowflake_internal_parse(declared);
 	most int := CASE WHEN (l.shard_bits, l.sequence_bits) = (5, 7) THEN 31 ELSE 1023 END;
+	suffix text;
 	command text;
 BEGIN
 	declared := CASE WHEN l <> snowflake_internal_parse('standard') THEN declared END;
@@ -444,10 +445,16 @@ BEGIN
 		quote_nullable(CASE on_copy WHEN 'refuse' THEN snowflake_internal_birthplace() END), '::text)');
 	EXECUTE snowflake_internal_grants();
 
-	-- The generator takes a tick that is stamped with another shard for the work of a tool.
-	PERFORM setval(tick, pg_sequence_last_value(tick) + (shard - old_shard) * 4096)
-	FROM unnest('{snowflake_tick, snowflake_tick_js53}'::regclass[]) tick
-	WHERE shard <> old_shard AND pg_sequence_last_value(tick) & 4194303 = old_shard * 4096;
+	-- ALTER SEQUENCE waits for the transactions that have drawn, holds off new ones, and lets a
+	-- rollback undo the setval() calls.  Those end the newest tick, so that ids ascend, and
+	-- stamp it with the new shard, or the generator would take it for the work of a tool.
+	FOR suffix IN SELECT unnest('{"", _js53}'::text[]) WHERE shard <> old_shard LOOP
+		EXECUTE concat('ALTER SEQUENCE snowflake_position', suffix, ' NO CYCLE; ALTER SEQUENCE snowflake_tick', suffix, ' NO CYCLE');
+		PERFORM setval(counter, pg_sequence_last_value(counter) | 4096),
+			setval(ticks, pg_sequence_last_value(ticks) + (shard - old_shard) * 4096)
+		FROM to_regclass('snowflake_position' || suffix) counter, to_regclass('snowflake_tick' || suffix) ticks
+		WHERE pg_sequence_last_value(ticks) & 4194303 = old_shard * 4096;
+	END LOOP;
 
 	-- Altering a function makes every session drop the plans in which it was folded.
 	FOR command IN SELECT concat('ALTER FUNCTION ', oid::regprocedure, ' COST ', procost) FROM pg_proc
@@ -492,8 +499,8 @@ CREATE OR REPLACE FUNCTION snowflake_set_shard(shard int, layout snowflake_layou
 -- Tools set sequences too.  Padding moves the position into the gap, or by a
 -- billion 238 ms ahead, which is harmless.  Against a tool that sets it back,
 -- snowflake_tick has a second record of the newest tick, stamped with the shard.
--- If a tool has set that one as well, the stamp is wrong.  The generator then skips
--- to a second ahead of the clock, which is as far as its ids may lead.
+-- If a tool has set that one as well, the stamp is wrong.  The generator then waits
+-- for a second, which is as far as its ids may lead the clock.
 ------------------------------------------------------------------------------
 
 -- The planner inlines the following functions into the generator.  Their bodies are
@@ -584,6 +591,7 @@ DECLARE
 	clock bigint := floor(extract(epoch FROM clock_timestamp()) * 1000) - 1735689600000;
 	newest bigint;
 	tick bigint;
+	is_tampered boolean;
 BEGIN
 	IF wanted NOT BETWEEN 0 AND shards - 1 THEN
 		RAISE numeric_value_out_of_range USING MESSAGE = concat('shard ', wanted, ' is out of range for the layout'),
@@ -603,22 +611,27 @@ BEGIN
 		END IF;
 		BEGIN
 			PERFORM pg_advisory_xact_lock('pg_class'::regclass::int, counter::int);
-			pos := nextval(counter);
-			clock := floor(extract(epoch FROM clock_timestamp()) * 1000) - 1735689600000;
-			IF pos & gap <> 0 OR pos >> 22 < clock THEN
+			LOOP
+				pos := nextval(counter);
+				clock := floor(extract(epoch FROM clock_timestamp()) * 1000) - 1735689600000;
+				EXIT WHEN pos & gap = 0 AND pos >> 22 >= clock;
+
 				-- Only nextval() shows a value that RESTART has set.  A new sequence starts at 1.
 				newest := coalesce(pg_sequence_last_value(ticks), nullif(nextval(ticks), 1));
-				tick := greatest(((pos + 2097152) >> 22) + 1, (newest >> 22) + 1,
-					CASE WHEN newest & 4194303 <> shard << 12 THEN clock + 1001 ELSE clock END);
-				IF tick < 2199023255551 THEN
-					PERFORM setval(ticks, (tick << 22) | (shard << 12));
-
+				is_tampered := newest & 4194303 <> shard << 12;
+				tick := greatest(((pos + 2097152) >> 22) + 1, (newest >> 22) + 1, clock + CASE WHEN is_tampered THEN 1001 ELSE 0 END);
+				pos := NULL;
+				EXIT WHEN tick >= 2199023255551;
+				PERFORM setval(ticks, (tick << 22) | (shard << 12));
+				IF is_tampered IS NOT TRUE THEN
 					-- A tick that is ahead of the clock serves a burst, which needs all of its positions.
 					pos := setval(counter, (tick << 22) | CASE tick WHEN clock THEN scattered & 255 ELSE 0 END);
-				ELSE
-					pos := NULL;
+					EXIT;
 				END IF;
-			END IF;
+
+				-- The tool may yet set the position back, which would pass unseen in a tick ahead of the clock.
+				PERFORM pg_sleep(1.003);
+			END LOOP;
 			RAISE SQLSTATE 'SF001';
 		EXCEPTION WHEN SQLSTATE 'SF001' THEN
 			NULL;
@@ -880,16 +893,30 @@ BEGIN
 		RAISE invalid_parameter_value USING MESSAGE = concat('column "', col, '" of table ', tbl, ' has no snowflake layout'),
 			HINT = 'Give the column a default such as snowflake_next_id().';
 	END IF;
-	RETURN ROW(col, l);
+	RETURN ROW(col, l, EXISTS (SELECT FROM pg_index JOIN pg_attribute ON attrelid = indrelid AND attnum = indkey[0]
+		WHERE indrelid = tbl AND attname = col AND indisunique AND indisvalid AND indnkeyatts = 1 AND indpred IS NULL));
 END
 $$;
+
+-- From this time on, the generator may have issued ids that no snapshot shows yet.
+CREATE OR REPLACE FUNCTION snowflake_internal_recent() RETURNS timestamptz STABLE
+	RETURN least(pg_postmaster_start_time(), now() - interval '1 day');
+
+-- Tests whether a transaction that began by this time may have drawn ids that we cannot see.
+-- One that has drawn holds a lock on the sequence.  Its start may be hidden from our role.
+CREATE OR REPLACE FUNCTION snowflake_internal_has_unseen(ts timestamptz, js53 boolean) RETURNS boolean VOLATILE
+	RETURN current_setting('transaction_isolation') IN ('repeatable read', 'serializable')
+		OR EXISTS (SELECT FROM pg_locks l LEFT JOIN pg_stat_activity a USING (pid)
+			WHERE relation = CASE WHEN js53 THEN 'snowflake_position_js53'::regclass ELSE 'snowflake_position'::regclass END
+				AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
+				AND mode = 'RowExclusiveLock' AND l.pid IS DISTINCT FROM pg_backend_pid()
+				AND (xact_start < ts + interval '1 ms') IS NOT FALSE);
 
 -- Records and returns an id for the tick that starts with id "asked", from "lowest" up,
 -- that was not handed out for this table before.  Imports into one table take turns, a
 -- transaction at a time.  This runs with its owner's rights, and never reads that table.
 --
--- The generator may have issued ids in a recent tick that no snapshot shows yet.  It
--- fills a tick from below, so only the upper half of such a tick is used here.
+-- The generator fills a tick from below, so only the upper half of a recent tick is used here.
 body := $$
 DECLARE
 	bits int := CASE WHEN js53 THEN 7 ELSE 12 END;
@@ -899,7 +926,7 @@ DECLARE
 	counter regclass := concat(@schema, '.snowflake_position', suffix)::regclass;
 	ticks regclass := concat(@schema, '.snowflake_tick', suffix)::regclass;
 	root oid := coalesce(pg_partition_root(target::oid), target::oid);
-	recent numeric := extract(epoch FROM least(pg_postmaster_start_time(), now() - interval '1 day')) * 1000 - epoch;
+	recent numeric := extract(epoch FROM @home.snowflake_internal_recent()) * 1000 - epoch;
 	first bigint;
 	taken bigint;
 BEGIN
@@ -908,13 +935,13 @@ BEGIN
 	ELSE
 		shard := @home.snowflake_internal_shard(10);
 	END IF;
-	PERFORM pg_advisory_xact_lock('pg_attribute'::regclass::int, root::int);
 	IF to_regclass(@schema || '.snowflake_imported') IS NULL THEN
 		PERFORM pg_advisory_xact_lock('pg_attribute'::regclass::int, 0);
 		CREATE TABLE IF NOT EXISTS @home.snowflake_imported (tbl oid, asked bigint, id bigint,
 			PRIMARY KEY (tbl, id), UNIQUE (tbl, asked, id));
 		EXECUTE @home.snowflake_internal_grants();
 	END IF;
+	PERFORM pg_advisory_xact_lock('pg_attribute'::regclass::int, root::int);
 
 	result := greatest(lowest, (SELECT max(i.id) + 1 FROM @home.snowflake_imported i WHERE i.tbl = root AND i.asked = $2));
 	LOOP
@@ -964,9 +991,21 @@ BEGIN
 	IF ts > clock_timestamp() THEN
 		RAISE numeric_value_out_of_range USING MESSAGE = concat('time ', ts, ' is in the future'),
 			HINT = 'Give a time that has passed. For the present, use snowflake_next_id().';
+	ELSIF asked < least(1::bigint << 40, 3600000::bigint << (l.shard_bits + l.sequence_bits)) THEN
+		RAISE numeric_value_out_of_range USING MESSAGE = concat('time ', ts, ' is too close to the epoch'),
+			DETAIL = 'The extension takes so small an id for one from a counter.',
+			HINT = 'Use a layout whose epoch is at least an hour before the oldest row.';
 	END IF;
 	WHILE held IS NOT NULL LOOP
 		id := snowflake_internal_reserve(tbl::oid, asked, held + 1, l.epoch, l.sequence_bits = 7);
+		IF NOT target.is_unique AND snowflake_internal_time(id, l) >= snowflake_internal_recent()
+			AND snowflake_internal_has_unseen(snowflake_internal_time(id, l), l.sequence_bits = 7)
+		THEN
+			RAISE object_not_in_prerequisite_state USING
+				MESSAGE = concat('another transaction may hold an id for time ', ts, ' that this one cannot see'),
+				HINT = concat('Give column "', target.col, '" of table ', tbl, ' a unique index of its own, ',
+					'or import under READ COMMITTED while no other transaction draws ids.');
+		END IF;
 		EXECUTE concat('SELECT max(id) FROM (SELECT ', quote_ident(target.col), ' FROM ', tbl,
 			') t (id) WHERE id BETWEEN $1 AND $2 HAVING min(id) = $1') INTO held USING id, id | ((1 << l.sequence_bits) - 1);
 	END LOOP;

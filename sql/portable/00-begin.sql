@@ -59,7 +59,7 @@ IF to_regclass(home || '.snowflake_position') IS NULL THEN
 	-- The epoch is in Unix ms, and the tick in ms.
 	CREATE TYPE snowflake_internal_fields AS (epoch bigint, tick int, time_bits int, shard_bits int, sequence_bits int,
 		datacenter_bits int, sequence_first boolean);
-	CREATE TYPE snowflake_internal_column AS (col name, l snowflake_internal_fields);
+	CREATE TYPE snowflake_internal_column AS (col name, l snowflake_internal_fields, is_unique boolean);
 
 	-- The cast runs with the caller's rights, so it proves them to a function that runs with its owner's.
 	CREATE DOMAIN snowflake_internal_writable AS oid CHECK (has_table_privilege(VALUE, 'INSERT, UPDATE'));

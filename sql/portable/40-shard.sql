@@ -92,6 +92,7 @@ DECLARE
 	declared text := coalesce(layout, old_layout, 'standard');
 	l snowflake_internal_fields := snowflake_internal_parse(declared);
 	most int := CASE WHEN (l.shard_bits, l.sequence_bits) = (5, 7) THEN 31 ELSE 1023 END;
+	suffix text;
 	command text;
 BEGIN
 	declared := CASE WHEN l <> snowflake_internal_parse('standard') THEN declared END;
@@ -116,10 +117,16 @@ BEGIN
 		quote_nullable(CASE on_copy WHEN 'refuse' THEN snowflake_internal_birthplace() END), '::text)');
 	EXECUTE snowflake_internal_grants();
 
-	-- The generator takes a tick that is stamped with another shard for the work of a tool.
-	PERFORM setval(tick, pg_sequence_last_value(tick) + (shard - old_shard) * 4096)
-	FROM unnest('{snowflake_tick, snowflake_tick_js53}'::regclass[]) tick
-	WHERE shard <> old_shard AND pg_sequence_last_value(tick) & 4194303 = old_shard * 4096;
+	-- ALTER SEQUENCE waits for the transactions that have drawn, holds off new ones, and lets a
+	-- rollback undo the setval() calls.  Those end the newest tick, so that ids ascend, and
+	-- stamp it with the new shard, or the generator would take it for the work of a tool.
+	FOR suffix IN SELECT unnest('{"", _js53}'::text[]) WHERE shard <> old_shard LOOP
+		EXECUTE concat('ALTER SEQUENCE snowflake_position', suffix, ' NO CYCLE; ALTER SEQUENCE snowflake_tick', suffix, ' NO CYCLE');
+		PERFORM setval(counter, pg_sequence_last_value(counter) | 4096),
+			setval(ticks, pg_sequence_last_value(ticks) + (shard - old_shard) * 4096)
+		FROM to_regclass('snowflake_position' || suffix) counter, to_regclass('snowflake_tick' || suffix) ticks
+		WHERE pg_sequence_last_value(ticks) & 4194303 = old_shard * 4096;
+	END LOOP;
 
 	-- Altering a function makes every session drop the plans in which it was folded.
 	FOR command IN SELECT concat('ALTER FUNCTION ', oid::regprocedure, ' COST ', procost) FROM pg_proc

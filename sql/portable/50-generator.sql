@@ -28,8 +28,8 @@
 -- Tools set sequences too.  Padding moves the position into the gap, or by a
 -- billion 238 ms ahead, which is harmless.  Against a tool that sets it back,
 -- snowflake_tick has a second record of the newest tick, stamped with the shard.
--- If a tool has set that one as well, the stamp is wrong.  The generator then skips
--- to a second ahead of the clock, which is as far as its ids may lead.
+-- If a tool has set that one as well, the stamp is wrong.  The generator then waits
+-- for a second, which is as far as its ids may lead the clock.
 ------------------------------------------------------------------------------
 
 -- The planner inlines the following functions into the generator.  Their bodies are
@@ -120,6 +120,7 @@ DECLARE
 	clock bigint := floor(extract(epoch FROM clock_timestamp()) * 1000) - 1735689600000;
 	newest bigint;
 	tick bigint;
+	is_tampered boolean;
 BEGIN
 	IF wanted NOT BETWEEN 0 AND shards - 1 THEN
 		RAISE numeric_value_out_of_range USING MESSAGE = concat('shard ', wanted, ' is out of range for the layout'),
@@ -139,22 +140,27 @@ BEGIN
 		END IF;
 		BEGIN
 			PERFORM pg_advisory_xact_lock('pg_class'::regclass::int, counter::int);
-			pos := nextval(counter);
-			clock := floor(extract(epoch FROM clock_timestamp()) * 1000) - 1735689600000;
-			IF pos & gap <> 0 OR pos >> 22 < clock THEN
+			LOOP
+				pos := nextval(counter);
+				clock := floor(extract(epoch FROM clock_timestamp()) * 1000) - 1735689600000;
+				EXIT WHEN pos & gap = 0 AND pos >> 22 >= clock;
+
 				-- Only nextval() shows a value that RESTART has set.  A new sequence starts at 1.
 				newest := coalesce(pg_sequence_last_value(ticks), nullif(nextval(ticks), 1));
-				tick := greatest(((pos + 2097152) >> 22) + 1, (newest >> 22) + 1,
-					CASE WHEN newest & 4194303 <> shard << 12 THEN clock + 1001 ELSE clock END);
-				IF tick < 2199023255551 THEN
-					PERFORM setval(ticks, (tick << 22) | (shard << 12));
-
+				is_tampered := newest & 4194303 <> shard << 12;
+				tick := greatest(((pos + 2097152) >> 22) + 1, (newest >> 22) + 1, clock + CASE WHEN is_tampered THEN 1001 ELSE 0 END);
+				pos := NULL;
+				EXIT WHEN tick >= 2199023255551;
+				PERFORM setval(ticks, (tick << 22) | (shard << 12));
+				IF is_tampered IS NOT TRUE THEN
 					-- A tick that is ahead of the clock serves a burst, which needs all of its positions.
 					pos := setval(counter, (tick << 22) | CASE tick WHEN clock THEN scattered & 255 ELSE 0 END);
-				ELSE
-					pos := NULL;
+					EXIT;
 				END IF;
-			END IF;
+
+				-- The tool may yet set the position back, which would pass unseen in a tick ahead of the clock.
+				PERFORM pg_sleep(1.003);
+			END LOOP;
 			RAISE SQLSTATE 'SF001';
 		EXCEPTION WHEN SQLSTATE 'SF001' THEN
 			NULL;

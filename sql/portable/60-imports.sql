@@ -76,16 +76,30 @@ BEGIN
 		RAISE invalid_parameter_value USING MESSAGE = concat('column "', col, '" of table ', tbl, ' has no snowflake layout'),
 			HINT = 'Give the column a default such as snowflake_next_id().';
 	END IF;
-	RETURN ROW(col, l);
+	RETURN ROW(col, l, EXISTS (SELECT FROM pg_index JOIN pg_attribute ON attrelid = indrelid AND attnum = indkey[0]
+		WHERE indrelid = tbl AND attname = col AND indisunique AND indisvalid AND indnkeyatts = 1 AND indpred IS NULL));
 END
 $$;
+
+-- From this time on, the generator may have issued ids that no snapshot shows yet.
+CREATE OR REPLACE FUNCTION snowflake_internal_recent() RETURNS timestamptz STABLE
+	RETURN least(pg_postmaster_start_time(), now() - interval '1 day');
+
+-- Tests whether a transaction that began by this time may have drawn ids that we cannot see.
+-- One that has drawn holds a lock on the sequence.  Its start may be hidden from our role.
+CREATE OR REPLACE FUNCTION snowflake_internal_has_unseen(ts timestamptz, js53 boolean) RETURNS boolean VOLATILE
+	RETURN current_setting('transaction_isolation') IN ('repeatable read', 'serializable')
+		OR EXISTS (SELECT FROM pg_locks l LEFT JOIN pg_stat_activity a USING (pid)
+			WHERE relation = CASE WHEN js53 THEN 'snowflake_position_js53'::regclass ELSE 'snowflake_position'::regclass END
+				AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
+				AND mode = 'RowExclusiveLock' AND l.pid IS DISTINCT FROM pg_backend_pid()
+				AND (xact_start < ts + interval '1 ms') IS NOT FALSE);
 
 -- Records and returns an id for the tick that starts with id "asked", from "lowest" up,
 -- that was not handed out for this table before.  Imports into one table take turns, a
 -- transaction at a time.  This runs with its owner's rights, and never reads that table.
 --
--- The generator may have issued ids in a recent tick that no snapshot shows yet.  It
--- fills a tick from below, so only the upper half of such a tick is used here.
+-- The generator fills a tick from below, so only the upper half of a recent tick is used here.
 body := $$
 DECLARE
 	bits int := CASE WHEN js53 THEN 7 ELSE 12 END;
@@ -95,7 +109,7 @@ DECLARE
 	counter regclass := concat(@schema, '.snowflake_position', suffix)::regclass;
 	ticks regclass := concat(@schema, '.snowflake_tick', suffix)::regclass;
 	root oid := coalesce(pg_partition_root(target::oid), target::oid);
-	recent numeric := extract(epoch FROM least(pg_postmaster_start_time(), now() - interval '1 day')) * 1000 - epoch;
+	recent numeric := extract(epoch FROM @home.snowflake_internal_recent()) * 1000 - epoch;
 	first bigint;
 	taken bigint;
 BEGIN
@@ -104,13 +118,13 @@ BEGIN
 	ELSE
 		shard := @home.snowflake_internal_shard(10);
 	END IF;
-	PERFORM pg_advisory_xact_lock('pg_attribute'::regclass::int, root::int);
 	IF to_regclass(@schema || '.snowflake_imported') IS NULL THEN
 		PERFORM pg_advisory_xact_lock('pg_attribute'::regclass::int, 0);
 		CREATE TABLE IF NOT EXISTS @home.snowflake_imported (tbl oid, asked bigint, id bigint,
 			PRIMARY KEY (tbl, id), UNIQUE (tbl, asked, id));
 		EXECUTE @home.snowflake_internal_grants();
 	END IF;
+	PERFORM pg_advisory_xact_lock('pg_attribute'::regclass::int, root::int);
 
 	result := greatest(lowest, (SELECT max(i.id) + 1 FROM @home.snowflake_imported i WHERE i.tbl = root AND i.asked = $2));
 	LOOP
@@ -160,9 +174,21 @@ BEGIN
 	IF ts > clock_timestamp() THEN
 		RAISE numeric_value_out_of_range USING MESSAGE = concat('time ', ts, ' is in the future'),
 			HINT = 'Give a time that has passed. For the present, use snowflake_next_id().';
+	ELSIF asked < least(1::bigint << 40, 3600000::bigint << (l.shard_bits + l.sequence_bits)) THEN
+		RAISE numeric_value_out_of_range USING MESSAGE = concat('time ', ts, ' is too close to the epoch'),
+			DETAIL = 'The extension takes so small an id for one from a counter.',
+			HINT = 'Use a layout whose epoch is at least an hour before the oldest row.';
 	END IF;
 	WHILE held IS NOT NULL LOOP
 		id := snowflake_internal_reserve(tbl::oid, asked, held + 1, l.epoch, l.sequence_bits = 7);
+		IF NOT target.is_unique AND snowflake_internal_time(id, l) >= snowflake_internal_recent()
+			AND snowflake_internal_has_unseen(snowflake_internal_time(id, l), l.sequence_bits = 7)
+		THEN
+			RAISE object_not_in_prerequisite_state USING
+				MESSAGE = concat('another transaction may hold an id for time ', ts, ' that this one cannot see'),
+				HINT = concat('Give column "', target.col, '" of table ', tbl, ' a unique index of its own, ',
+					'or import under READ COMMITTED while no other transaction draws ids.');
+		END IF;
 		EXECUTE concat('SELECT max(id) FROM (SELECT ', quote_ident(target.col), ' FROM ', tbl,
 			') t (id) WHERE id BETWEEN $1 AND $2 HAVING min(id) = $1') INTO held USING id, id | ((1 << l.sequence_bits) - 1);
 	END LOOP;

@@ -14,8 +14,6 @@
 #include "common/compat.h"
 #include "state/mark_io.h"
 
-/* Not under global/, where pg_checksums would take it for a relation. */
-#define MARK_FILE "snowflake.mark"
 #define MARK_TEMP_FILE MARK_FILE ".tmp"
 
 static bool write_image(int fd, int64 mark);

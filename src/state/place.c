@@ -21,9 +21,9 @@
 #include "replication/walreceiver.h"
 #include "storage/fd.h"
 
+#include "state/mark_io.h"
 #include "state/place.h"
 
-#define MARK_FILE "snowflake.mark"
 #define OPTIONS_FILE "postmaster.opts"
 
 static TimeLineID backup_timeline(void);

@@ -91,11 +91,35 @@ my %column = (standard => 'id', js53 => 'small');
 $late{$_}->query_until(qr/begun/, "\\echo begun\nSELECT new > (SELECT max($column{$_}) FROM t), snowflake_shard(new, '$_') FROM snowflake_next_id('$_') new;\n")
   for keys %late;
 $node->await(q{SELECT count(*) = 2 FROM pg_stat_activity WHERE wait_event = 'PgSleep' OR (state = 'idle' AND query ~ 'SELECT new >')});
-$node->freeze(++$t);
+$node->freeze($t += 2);
 is($late{$_}->query_safe(''), 't|9', "$_: a data-only restore neither changes the shard nor repeats an id") for sort keys %late;
 $_->quit for values %late;
 
+my $draw = q{SELECT snowflake_next_id() AS id, snowflake_next_id('js53') AS small};
+my $is_later = q{SELECT id > :id AND small > :small, snowflake_shard(id, 'standard'), snowflake_shard(small, 'js53'),
+	greatest(snowflake_timestamp(id, 'standard'), snowflake_timestamp(small, 'js53')) < now() + '10 ms' FROM (} . "$draw) s;";
+$node->freeze($t += 2);
+is(as_owner($node, "$draw \\gset\nSELECT FROM snowflake_set_shard(3); $is_later", 'staging'), 't|3|3|t', 'ids ascend when the shard is lowered within a tick');
+
+my ($writer, $changer) = map { $node->session('staging') } 1, 2;
+$changer->query_safe('BEGIN; SELECT snowflake_set_shard(4); ROLLBACK');
 $node->set_clock(20);
+is($writer->query_safe("$draw \\gset\n$is_later"), 't|3|3|t', 'a change that is rolled back leaves ids at the clock');
+$changer->query_safe('BEGIN; SELECT snowflake_set_shard(2)');
+$writer->query_until(qr/begun/, "\\echo begun\n/* late */ $is_later\n");
+$node->await(q{SELECT count(*) = 1 FROM pg_stat_activity WHERE query ~ '^/[*] late' AND (state = 'idle' OR wait_event_type = 'Lock')});
+$changer->query_safe('COMMIT');
+like($writer->query_safe(''), qr/^t\|2\|2\|/, 'a call during a change waits, and has the new shard');
+$_->quit for $writer, $changer;
+
+my $bulk = 'INSERT INTO drawn SELECT snowflake_nextvals(2000);';
+is(as_owner($node, qq{CREATE TEMP TABLE drawn (id bigint);
+		SELECT setval('snowflake_tick', last_value + 1000), pg_sleep(0.002) FROM snowflake_tick \\gset
+		SELECT snowflake_next_id() \\gset
+		SELECT last_value FROM snowflake_position \\gset
+		$bulk SELECT FROM setval('snowflake_position', :last_value + 1000); $bulk SELECT count(DISTINCT id) FROM drawn}, 'staging'),
+	4000, 'after the tick is padded, padding from an old reading of the position repeats no id');
+
 my $pad = sub { as_owner($node, "SELECT setval(format('%I', sequencename), coalesce(last_value, 1) + $_[0]) FROM pg_sequences") };
 for my $padding (1000, 1_000_000, 1_000_000_000)
 {

@@ -7,7 +7,7 @@ use Snowflake::Docs     qw(examples);
 use Snowflake::Portable qw(portable_server as_owner);
 use Test::More;
 
-my $node = portable_server('main', clock => 0);
+my $node = portable_server('main', clock => 0, conf => { max_prepared_transactions => 1 });
 as_owner($node, q{SELECT snowflake_set_shard(7, 'js53');
 	CREATE TABLE t (id bigint PRIMARY KEY DEFAULT snowflake_nextval(), n int);
 	CREATE TABLE small (id bigint PRIMARY KEY DEFAULT snowflake_next_id('js53'), n int)});
@@ -27,6 +27,17 @@ $first->query($call);
 like($first->{stderr}, qr/could not serialize/, 'one with an old snapshot is refused');
 $_->quit for $first, $second;
 
+($first, $second) = map { $node->session } 1, 2;
+my $other = q{SELECT snowflake_id_at('2025-02-01Z', 'small');};
+$node->sql('DROP TABLE snowflake_imported');
+$first->query_safe("BEGIN; $call");
+$second->query_until(qr/begun/, "\\echo begun\n$other\n");
+$node->await('SELECT count(*) > 0 FROM pg_locks WHERE NOT granted');
+$first->query("$other COMMIT");
+$second->query('');
+is($first->{stderr} . $second->{stderr}, '', 'the first imports into two tables do not deadlock');
+$_->quit for $first, $second;
+
 is(as_owner($node, (examples('portable', 'Imports'))[0] . q{SELECT snowflake_timestamp(id, 'standard'), snowflake_shard(id, 'standard'), note FROM orders ORDER BY id}),
 	"2025-03-01 12:00:00+00|7|first\n2025-03-01 12:00:00+00|7|second", "the manual's example");
 is($node->sql(q{SELECT count(DISTINCT snowflake_id_at('2025-04-01Z', 'small')) FROM generate_series(1, 300)}), 300, 'calls in one statement differ');
@@ -44,14 +55,34 @@ append_to_file($node->basedir . '/load.sql', "INSERT INTO t DEFAULT VALUES;\nINS
 	  . "INSERT INTO t VALUES (snowflake_id_at('2025-07-01Z', 't'));\n");
 command_ok([ 'pgbench', '-n', '-c4', '-t100', '-f', $node->basedir . '/load.sql', $node->connstr('postgres') ], 'imports run beside the generator');
 
-my $t = $node->freeze(time + 10);
+# A transaction fills some ticks, and has not committed when an import asks for one of them.
+as_owner($node, q{CREATE TABLE loose (id bigint DEFAULT snowflake_next_id('js53')); CREATE INDEX ON loose (id)});
+$node->sql('CREATE ROLE stranger; GRANT ALL ON loose TO stranger');
 my $open = $node->session;
-my $drawn = $open->query_safe('BEGIN; INSERT INTO t SELECT FROM generate_series(1, 1000); SELECT max(id) FROM t');
-is($node->sql("SELECT snowflake_id_at(now(), 't') > $drawn"), 't', 'an id for the present avoids those of an open transaction');
+my $full = $open->query_safe(q{BEGIN; INSERT INTO loose SELECT FROM generate_series(1, 5000);
+	SELECT snowflake_timestamp(id, 'js53') FROM loose GROUP BY 1 ORDER BY count(*) DESC LIMIT 1});
+$node->await("SELECT now() > '$full'");
+my $crowded = "SELECT snowflake_id_at('$full', 'loose')";
+my $unseen = qr/55000: .*cannot see.*HINT: .*unique index/s;
+like($node->error_of("$_ $crowded"), $unseen, "without a unique index, that import is refused: $_") for '', 'SET ROLE stranger;';
+is($node->error_of(q{SELECT snowflake_id_at(now() - interval '1 hour', 'loose')}), '', 'but not one for a time before the transaction began');
+is($node->error_of("SELECT snowflake_id_at('$full', 'small')"), '', 'nor one for a primary key');
+$open->query_safe(q{PREPARE TRANSACTION 'drawn'});
 $open->quit;
-$node->freeze($t += 10);
+like($node->error_of($crowded), $unseen, 'a prepared transaction is still open');
+$node->sql(q{COMMIT PREPARED 'drawn'});
+like($node->error_of("BEGIN ISOLATION LEVEL REPEATABLE READ; $crowded"), $unseen, 'an old snapshot could miss its rows too');
+is($node->sql("SELECT count(*) FROM loose WHERE id = ($crowded)"), 0, 'after the commit, the import avoids those ids');
+
+$node->freeze(time + 5);
+$open = $node->session;
+my $drawn = $open->query_safe('BEGIN; INSERT INTO t SELECT FROM generate_series(1, 1000); SELECT max(id) FROM t');
+is($node->sql("SELECT snowflake_id_at(now(), 't') > $drawn"), 't', 'an id for the present avoids the lower half of its tick');
+$open->quit;
+
+$node->freeze(time + 10);
 is($node->sql(q{INSERT INTO small SELECT snowflake_id_at(now(), 'small') FROM generate_series(1, 200);
-		INSERT INTO small DEFAULT VALUES RETURNING id > (SELECT max(id) FROM small)}), 't', 'and the generator carries on above it');
+		INSERT INTO small DEFAULT VALUES RETURNING id > (SELECT max(id) FROM small)}), 't', 'the generator carries on above an import for the present');
 
 as_owner($node, q{CREATE FUNCTION app_layout() RETURNS snowflake_layout IMMUTABLE RETURN 'epoch=2010-01-01';
 	CREATE TABLE "Two (columns)" ("An id" bigint UNIQUE DEFAULT snowflake_nextval(app_layout()), b bigint DEFAULT snowflake_nextval(shard => 7, layout => 'twitter'), n int);
@@ -68,6 +99,12 @@ for my $case ([ q{'"Two (columns)"', 'An id'}, 'epoch=2010-01-01' ], [ q{'"Two (
 is($node->sql(q{SELECT snowflake_id_at('2020-01-01Z', 'parted') <> snowflake_id_at('2020-01-01Z', 'part', 'id')}), 't', 'a partition and its parent are one table');
 is($node->sql(q{SELECT snowflake_id_at(NULL, 't') IS NULL}), 't', 'a null time gives NULL');
 like($node->error_of(q{SELECT snowflake_id_at('2019-05-01Z', 't')}), qr/22003: .*HINT: .*epoch=2010/s, 'a time before the epoch');
+for my $case ([ 't', '00:04:22.143', '00:04:22.144' ], [ 'small', '00:59:59.999', '01:00' ])
+{
+	my ($table, $refused, $served) = @$case;
+	like($node->error_of("SELECT snowflake_id_at('2025-01-01 ${refused}Z', '$table')"), qr/22003: .*too close to the epoch.*HINT/s, "$table: an id that would read as a counter's");
+	is($node->error_of("SELECT snowflake_id_at('2025-01-01 ${served}Z', '$table')"), '', "$table: the first time that is served");
+}
 
 my %errors = (
 	q{now() + '1 ms', 't'}      => '22003', q{'infinity', 't'}   => '22003', q{now(), NULL}          => '22004',

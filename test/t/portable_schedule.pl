@@ -69,6 +69,7 @@ $script = replaced($script, qr/(?:pg_catalog\.)?(nextval|setval|pg_sequence_last
 $script = replaced($script, qr/pg_advisory_xact_lock(?=\('pg_class')/, sub { 'public.take_lock' });
 $script = replaced($script, qr/clock_timestamp\(\)/, sub { 'public.clock()' });
 $script = replaced($script, qr/pg_sleep\(0.01\)/, sub { q{nextval('public.steps')} });
+$script = replaced($script, qr/pg_sleep\(1.003\)/, sub { q{setval('public.steps', nextval('public.steps') + 6018), public.yield(0)} });
 
 # Returns how many ids were drawn, repeated, and not above one that had been returned.
 sub play
@@ -95,14 +96,14 @@ is(play($script, qw(position tick)), '450|0|0', 'nor while it pads both sequence
 
 # Each protection, as the changes that take it out, and the sequences to pad meanwhile.
 my $first_lock = qr/public\.take_lock\([^)]*\) IS NOT NULL/;
-my $second_lock = qr/PERFORM public\.take_lock[^;]*;(?=\s*pos := )/;
+my $second_lock = qr/PERFORM public\.take_lock[^;]*;(?=\s*LOOP)/;
 my $tick_is_behind = qr/AND \(public\.yielding_pg_sequence_last_value\(ticks\) - now.*(?= END;)/;
 for my $case (
 	[ 'the lock for the clock\'s tick', [ $first_lock => 'true' ] ],
 	[ 'the lock for other ticks', [ $second_lock => '' ] ],
 	[ 'the readings under the lock', [ $tick_is_behind => '', qr/public\.yielding_pg_sequence_last_value\(counter\) < now/ => 'currval(counter) < now' ] ],
 	[ 'the second record of the tick', [ $tick_is_behind => '', qr/\(newest >> 22\) \+ 1,/ => '' ], 'position' ],
-	[ 'the stamp', [ qr/clock \+ 1001/ => 'clock' ], qw(position tick) ])
+	[ 'the stamp', [ qr/newest & 4194303 <> shard << 12/ => 'false' ], qw(position tick) ])
 {
 	my ($protection, $changes, @padded) = @$case;
 	my $text = $script;
