@@ -7,7 +7,7 @@
 # foreign_server VERSION ARCHITECTURE SUITE...: prints its pg_config.  EXTENSIONS
 # names packages to unpack with it, such as "partman" for postgresql-VERSION-partman.
 foreign_server() {
-	local version=$1 architecture=$2 root=$SERVERS/debian$1-$2${EXTENSIONS:+-${EXTENSIONS// /-}} triplet emulator= extensions
+	local version=$1 architecture=$2 root=$SERVERS/debian$1-$2${EXTENSIONS:+-${EXTENSIONS// /-}} triplet emulator='' extensions
 	shift 2
 	case $architecture in
 		amd64) triplet=x86_64-linux-gnu ;;

@@ -19,6 +19,7 @@
 
 #define SAME_TEXT(field) (strcmp(then->field, here->field) == 0)
 
+static void describe(const Place *place, char text[MAX_PLACE_TEXT]);
 static bool streams(const OriginRecord *record, const Place *here,
 					const Signs *signs);
 static bool is_same_server(const Place *then, const Place *here,
@@ -67,7 +68,7 @@ origin_apply(OriginRecord *record, OriginVerdict verdict, const Place *here,
 			 bool is_standby)
 {
 	if (verdict >= VERDICT_WAITING && *record->home.path != '\0')
-		origin_describe(&record->home, record->source);
+		describe(&record->home, record->source);
 	if (verdict == VERDICT_MOVED)
 		record->doubted = record->own;
 	if (verdict == VERDICT_COPY)
@@ -133,7 +134,7 @@ origin_parse_format1(const char *bytes, size_t size, const Place *here,
 		return false;
 	memcpy(&old, bytes, size);
 	old.place[MAX_PLACE_TEXT - 1] = old.source[MAX_PLACE_TEXT - 1] = '\0';
-	origin_describe(here, text);
+	describe(here, text);
 	has_left = strcmp(old.place, text) != 0 &&
 			   !(old.standing_by && strcmp(old.source, text) == 0);
 
@@ -160,8 +161,8 @@ origin_parse_format1(const char *bytes, size_t size, const Place *here,
 	return true;
 }
 
-void
-origin_describe(const Place *place, char text[MAX_PLACE_TEXT])
+static void
+describe(const Place *place, char text[MAX_PLACE_TEXT])
 {
 	snprintf(text, MAX_PLACE_TEXT, "host \"%s\", directory \"%s\", port %d",
 			 place->host, place->path, place->port);

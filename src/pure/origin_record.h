@@ -76,7 +76,7 @@ typedef struct OriginRecord
 	ShardSet copied;
 } OriginRecord;
 
-/* A file of format 1, which knew a place only by origin_describe()'s text. */
+/* A file of format 1, which knew a place only by a line of text. */
 typedef struct OriginFormat1
 {
 	char format[24];
@@ -97,7 +97,6 @@ extern bool origin_parse(const char *bytes, size_t size, OriginRecord *record);
 extern bool origin_parse_format1(const char *bytes, size_t size,
 								 const Place *here, const Signs *signs,
 								 bool was_let_generate, OriginRecord *record);
-extern void origin_describe(const Place *place, char text[MAX_PLACE_TEXT]);
 
 static inline bool
 shard_set_has(const ShardSet *set, int32 shard)

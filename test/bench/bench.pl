@@ -270,12 +270,21 @@ sub time_queries
 	return $days . table('Order and extremes on a million rows', [ '', "ms by the id's time", 'ms by an indexed column', 'ratio' ], @rows);
 }
 
+# Runs the SQL in a session that lasts until the handle is closed.
+sub idle_session
+{
+	my ($sql) = @_;
+	open my $pipe, '|-', qw(psql -Xq) or die "psql: $!\n";
+	syswrite $pipe, $sql;
+	return $pipe;
+}
+
 # Each call has a transaction of its own, since a transaction keeps its answer.
 sub horizon
 {
 	psql("CREATE TABLE polled (id bigint DEFAULT $ours)");
-	my @writers = map { open my $pipe, '|-', qw(psql -Xq) or die "psql: $!\n"; $pipe } 1 .. 100;
-	syswrite $_, "INSERT INTO polled DEFAULT VALUES; BEGIN; INSERT INTO polled DEFAULT VALUES;\n" for @writers;
+	my $sql = "INSERT INTO polled DEFAULT VALUES; BEGIN; INSERT INTO polled DEFAULT VALUES;\n";
+	my @writers = map { idle_session($sql) } 1 .. 100;
 	sleep 1 while psql('SELECT count(holds_horizon_since) FROM snowflake_backends') < @writers;
 	my $calls = 20_000;
 	my $table = compare('The horizon, with 100 open transactions', 'microseconds a transaction',
