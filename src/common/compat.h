@@ -21,6 +21,8 @@
 #define RELATION_HOOK_PARAMETERS                                              \
 	PlannerInfo *root, RelOptInfo *rel, RangeTblEntry *entry
 #define RELATION_HOOK_ARGUMENTS root, rel, entry
+#define MORE_PLANNER_PARAMETERS , ExplainState *explain
+#define MORE_PLANNER_ARGUMENTS , explain
 #define IGNORE_ERRORS ((Node *) &(ErrorSaveContext){T_ErrorSaveContext})
 #define timestamp_saturating(time)                                            \
 	timestamp2timestamptz_safe(time, IGNORE_ERRORS)
@@ -34,6 +36,8 @@
 #define RELATION_HOOK_PARAMETERS                                              \
 	PlannerInfo *root, Oid table, bool inherited, RelOptInfo *rel
 #define RELATION_HOOK_ARGUMENTS root, table, inherited, rel
+#define MORE_PLANNER_PARAMETERS
+#define MORE_PLANNER_ARGUMENTS
 #define timestamp_saturating(time)                                            \
 	timestamp2timestamptz_opt_overflow(time, &(int){0})
 #define date_saturating(date) date2timestamptz_opt_overflow(date, &(int){0})

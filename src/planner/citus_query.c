@@ -38,14 +38,6 @@
 #include "planner/counter_guard.h"
 #include "planner/time_source.h"
 
-#if PG_VERSION_NUM >= 190000
-#define MORE_PLANNER_PARAMETERS , ExplainState *explain
-#define MORE_PLANNER_ARGUMENTS , explain
-#else
-#define MORE_PLANNER_PARAMETERS
-#define MORE_PLANNER_ARGUMENTS
-#endif
-
 typedef struct Survey
 {
 	bool has_call;
