@@ -12,6 +12,7 @@
 #include "catalog/pg_namespace.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
+#include "executor/spi.h"
 #include "fmgr.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
@@ -70,6 +71,27 @@ citus_is_shard(Oid table)
 
 	return OidIsValid(function) &&
 		   DatumGetBool(OidFunctionCall1(function, ObjectIdGetDatum(table)));
+}
+
+/* InvalidOid if it is no shard.  A shard's name ends in its number. */
+Oid
+citus_table_of_shard(Oid shard)
+{
+	Oid table = InvalidOid;
+
+	if (!citus_is_shard(shard))
+		return InvalidOid;
+	SPI_connect();
+	SPI_execute(psprintf("SELECT logicalrelid FROM pg_catalog.pg_dist_shard WHERE shardid OPERATOR(pg_catalog.=) %s",
+						 quote_literal_cstr(strrchr(get_rel_name(shard), '_') +
+											1)),
+				true, 1);
+	if (SPI_processed > 0)
+		table = DatumGetObjectId(SPI_getbinval(SPI_tuptable->vals[0],
+											   SPI_tuptable->tupdesc, 1,
+											   &(bool){0}));
+	SPI_finish();
+	return table;
 }
 
 static Oid

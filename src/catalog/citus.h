@@ -9,5 +9,6 @@ extern bool citus_is_installed(void);
 extern bool citus_manages(Oid table);
 extern bool citus_replicates(Oid table);
 extern bool citus_is_shard(Oid table);
+extern Oid citus_table_of_shard(Oid shard);
 
 #endif

@@ -85,6 +85,13 @@ shard_argument(FunctionCallInfo fcinfo, int n)
 	return n >= PG_NARGS() || PG_ARGISNULL(n) ? OWN_SHARD : PG_GETARG_INT32(n);
 }
 
+/* The id that this session drew last, or -1. */
+int64
+nextval_latest(void)
+{
+	return current_id;
+}
+
 /* A pooler's DISCARD must not leave one client's id to the next. */
 void
 nextval_discard(void)

@@ -7,6 +7,7 @@
 
 #include "catalog/layout_type.h"
 
+extern int64 nextval_latest(void);
 extern void nextval_discard(void);
 extern PGDLLEXPORT Datum snowflake_nextval(PG_FUNCTION_ARGS);
 extern const Layout *layout_argument(FunctionCallInfo fcinfo, int n);

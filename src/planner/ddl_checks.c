@@ -100,6 +100,27 @@ ddl_check_table(Oid table, CommandId first_command)
 }
 
 /*
+ * Ids were drawn, and now this table is being altered.  If it has a transient
+ * twin, they were drawn to rewrite it.  That finds what check_replicas() cannot
+ * see: a USING clause, or a default that calls the generator indirectly.
+ */
+void
+ddl_check_rewrite(Oid table)
+{
+	Oid whole;
+
+	if (citus_is_installed() &&
+		OidIsValid(get_relname_relid(psprintf("pg_temp_%u", table),
+									 get_rel_namespace(table))) &&
+		citus_replicates(whole = citus_table_of_shard(table)))
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("cannot draw snowflake ids for the rows of table \"%s\", since Citus keeps copies of it",
+					   get_rel_name(whole)),
+				errdetail("Each copy would give the same row another id."),
+				errhint("Alter the table without drawing ids, and then give the old rows ids that you draw beforehand."));
+}
+
+/*
  * Pushes and returns a snapshot that sees all that is there now, except the
  * statement's work.  Returns NULL if there is nothing to check.
  */

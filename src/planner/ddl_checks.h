@@ -9,6 +9,7 @@
 
 extern bool ddl_is_checked(const Node *statement);
 extern void ddl_check_table(Oid table, CommandId first_command);
+extern void ddl_check_rewrite(Oid table);
 extern void ddl_check_result(const Node *statement, CommandId first_command);
 
 #endif

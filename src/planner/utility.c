@@ -40,6 +40,10 @@ static Node *hooked;
 /* Has a CREATE INDEX CONCURRENTLY begun, and not yet made its index? */
 static bool awaits_index;
 
+/* The session's latest id when it last made a relation, as a rewrite does
+ * first. */
+static int64 id_before_rewrite = -1;
+
 /*
  * The start of the statement that loaded us, until something has checked it.
  */
@@ -159,6 +163,8 @@ notice_utility(PlannedStmt *plan, const char *query, bool read_only_tree,
 
 /*
  * CREATE INDEX CONCURRENTLY commits the index long before the statement ends.
+ * And we watch a rewrite from here, so that the ids of event triggers do not
+ * count.
  */
 static void
 notice_object(ObjectAccessType access, Oid catalog, Oid object, int column,
@@ -168,8 +174,13 @@ notice_object(ObjectAccessType access, Oid catalog, Oid object, int column,
 
 	if (previous_object_hook)
 		previous_object_hook(access, catalog, object, column, arg);
-	if (!awaits_index || access != OAT_POST_CREATE ||
-		catalog != RelationRelationId)
+	if (catalog != RelationRelationId)
+		return;
+	if (access == OAT_POST_CREATE)
+		id_before_rewrite = nextval_latest();
+	if (access == OAT_POST_ALTER && id_before_rewrite != nextval_latest())
+		ddl_check_rewrite(object);
+	if (!awaits_index || access != OAT_POST_CREATE)
 		return;
 	awaits_index = false;
 	command = GetCurrentCommandId(false);

@@ -81,6 +81,9 @@ is($coordinator->sql('ALTER TABLE countries ADD key bigint; ALTER TABLE countrie
 		UPDATE countries SET key = :drawn; INSERT INTO countries VALUES ('Chile');
 		SELECT count(*), count(DISTINCT result) FROM run_command_on_placements('countries', 'SELECT array_agg(key ORDER BY name) FROM %s') WHERE success}),
 	'3|1', 'after the hint, the copies agree');
+like($coordinator->error_of("ALTER TABLE countries $_"), qr/0A000: cannot draw snowflake ids .*"countries"/, "nor can they in: $_")
+  for 'ADD code text DEFAULT snowflake_to_text(snowflake_next_id())', 'ALTER key TYPE bigint USING snowflake_next_id()';
+is($coordinator->error_of('SELECT snowflake_next_id(); ALTER TABLE countries ALTER key TYPE numeric'), '', 'a rewrite that draws no id is allowed');
 is($coordinator->sql(sprintf($add, 'events') . 'SELECT count(DISTINCT key) FROM events; ALTER TABLE events DROP key'), 301, 'a distributed table takes such a column');
 
 my $id_at = q{SELECT snowflake_id_at(now() - interval '1 day', '%s')};
