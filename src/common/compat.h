@@ -51,8 +51,11 @@
 #define SNOWFLAKE_MODULE_MAGIC                                                \
 	PG_MODULE_MAGIC_EXT(.name = "snowflake", .version = SNOWFLAKE_VERSION)
 #define group_expressions(entry) ((entry)->groupexprs)
+#define ungrouped_outputs(query)                                              \
+	((List *) flatten_group_exprs(NULL, query, (Node *) (query)->targetList))
 #else
 #define group_expressions(entry) NIL
+#define ungrouped_outputs(query) ((query)->targetList)
 #define SNOWFLAKE_MODULE_MAGIC PG_MODULE_MAGIC
 #endif
 

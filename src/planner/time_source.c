@@ -21,6 +21,7 @@
 #include "planner/time_source.h"
 
 static bool is_unplanned(const PlannerInfo *root);
+static bool is_same_at_all_levels(const Node *layout);
 static FuncExpr *direct_call(Node *node);
 static bool has_id_and_layout(const FuncExpr *call);
 static bool is_column(Node *node);
@@ -29,7 +30,6 @@ static FuncExpr *call_behind_var(PlannerInfo *root, const Var *var,
 								 List **visited);
 static FuncExpr *call_in_output(PlannerInfo *root, AttrNumber column,
 								List **visited);
-static PlannerInfo *root_of_cte(PlannerInfo *root, const RangeTblEntry *entry);
 
 bool
 time_source(PlannerInfo *root, Node *node, TimeSource *source)
@@ -37,8 +37,8 @@ time_source(PlannerInfo *root, Node *node, TimeSource *source)
 	FuncExpr *direct = direct_call(node);
 	FuncExpr *call = direct ? direct : call_behind(root, node, &(List *){NIL});
 
-	if (call == NULL || (direct == NULL && !IsA(lsecond(call->args), Const) &&
-						 !is_call_of(lsecond(call->args), UNDECIDED)))
+	if (call == NULL ||
+		(direct == NULL && !is_same_at_all_levels(lsecond(call->args))))
 		return false;
 	*source = (TimeSource){node, direct ? linitial(call->args) : NULL,
 						   lsecond(call->args), call->funcid};
@@ -61,6 +61,14 @@ static bool
 is_unplanned(const PlannerInfo *root)
 {
 	return root->planner_cxt == NULL;
+}
+
+static bool
+is_same_at_all_levels(const Node *layout)
+{
+	return IsA(layout, Const) || is_call_of(layout, UNDECIDED) ||
+		   (IsA(layout, Param) &&
+			((const Param *) layout)->paramkind == PARAM_EXTERN);
 }
 
 /* The decoder's call, if the node is the time of a column. */
@@ -145,11 +153,15 @@ call_behind(PlannerInfo *root, Node *node, List **visited)
 static FuncExpr *
 call_behind_var(PlannerInfo *root, const Var *var, List **visited)
 {
+	Index levels = var->varlevelsup;
 	RangeTblEntry *entry;
 	FuncExpr *call = NULL;
 	ListCell *cell;
 
-	if (var->varlevelsup != 0 || var->varno <= 0 ||
+	/* The planner has not yet made parameters of the outer levels' columns. */
+	for (; levels > 0 && is_unplanned(root); levels--)
+		root = root->parent_root;
+	if (levels != 0 || var->varno <= 0 ||
 		var->varno > list_length(root->parse->rtable) || var->varattno <= 0)
 		return NULL;
 	entry = rt_fetch(var->varno, root->parse->rtable);
@@ -203,15 +215,30 @@ call_in_output(PlannerInfo *root, AttrNumber column, List **visited)
 									 : query->returningList,
 								 column)
 			  : NULL;
+	FuncExpr *call;
+	ListCell *cell;
 
 	if (output == NULL || list_member_ptr(*visited, output))
 		return NULL;
 	*visited = lappend(*visited, output);
-	return call_behind(root, (Node *) output->expr, visited);
+	call = call_behind(root, (Node *) output->expr, visited);
+
+	/* The outputs of a set operation name only its first branch. */
+	if (query->setOperations != NULL && is_unplanned(root) &&
+		exprType((Node *) output->expr) == TIMESTAMPTZOID)
+		foreach (cell, query->rtable)
+			if (call == NULL &&
+				lfirst_node(RangeTblEntry, cell)->rtekind == RTE_SUBQUERY)
+				call = call_in_output(unplanned_root(lfirst_node(RangeTblEntry,
+																 cell)
+														 ->subquery,
+													 root),
+									  column, visited);
+	return call;
 }
 
 /* NULL if the CTE is not planned yet. */
-static PlannerInfo *
+PlannerInfo *
 root_of_cte(PlannerInfo *root, const RangeTblEntry *entry)
 {
 	PlannerGlobal *all = root->glob;

@@ -17,5 +17,6 @@ typedef struct TimeSource
 
 extern bool time_source(PlannerInfo *root, Node *node, TimeSource *source);
 extern PlannerInfo *unplanned_root(Query *query, PlannerInfo *parent);
+extern PlannerInfo *root_of_cte(PlannerInfo *root, const RangeTblEntry *entry);
 
 #endif
