@@ -21,12 +21,9 @@
 #include "catalog/pg_language.h"
 #include "catalog/pg_proc.h"
 #include "miscadmin.h"
-#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/planner.h"
-#include "parser/parsetree.h"
-#include "rewrite/rewriteManip.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
@@ -36,8 +33,8 @@
 #include "catalog/citus.h"
 #include "catalog/other_layout.h"
 #include "catalog/our_function.h"
+#include "planner/citus_guard.h"
 #include "planner/citus_query.h"
-#include "planner/counter_guard.h"
 #include "planner/time_source.h"
 
 typedef struct Survey
@@ -45,14 +42,6 @@ typedef struct Survey
 	bool has_call;
 	List *tables;
 } Survey;
-
-/* Restates a condition on a subquery's columns in the subquery's own terms. */
-typedef struct Descent
-{
-	int number; /* the subquery's place in the range table */
-	List *outputs;
-	bool has_failed;
-} Descent;
 
 static planner_hook_type previous_hook;
 
@@ -67,13 +56,6 @@ static bool may_decode(const Node *node);
 static bool is_decoder(const Node *node);
 static bool holds_decoder(Node *node, void *context);
 static Node *write_layouts(Node *node, void *context);
-static bool write_guards(Node *node, void *context);
-static Node *with_guard(PlannerInfo *root, Node *condition);
-static void guard_subqueries(PlannerInfo *root, List *conditions);
-static void guard_subquery(PlannerInfo *root, int number, List *conditions);
-static PlannerInfo *inlined_cte(PlannerInfo *root, const RangeTblEntry *entry);
-static bool reads_row(Node *node, void *context);
-static Node *descend(Node *node, void *context);
 
 void
 citus_query_init(void)
@@ -115,7 +97,7 @@ notice_query(Query *query, const char *text, int options,
 	top = makeNode(PlannerInfo);
 	top->glob = makeNode(PlannerGlobal);
 	query = (Query *) write_layouts((Node *) query, top);
-	write_guards((Node *) query, top);
+	citus_guard_query(query, top);
 	plan = previous_hook(query, text, options, params MORE_PLANNER_ARGUMENTS);
 
 	/* The plan must be made again if the layouts that we wrote may change. */
@@ -219,177 +201,4 @@ write_layouts(Node *node, void *context)
 	node = folded;
 	folded = eval_const_expressions(root, node);
 	return holds_decoder(folded, NULL) ? folded : node;
-}
-
-static bool
-write_guards(Node *node, void *context)
-{
-	PlannerInfo *root = context;
-	Node **condition = NULL;
-
-	if (node == NULL)
-		return false;
-	if (IsA(node, Query))
-	{
-		root = unplanned_root((Query *) node, root);
-		query_tree_walker(root->parse, write_guards, root, 0);
-		condition = &root->parse->havingQual;
-	}
-	else
-		expression_tree_walker(node, write_guards, root);
-
-	if (IsA(node, FromExpr))
-		condition = &((FromExpr *) node)->quals;
-	else if (IsA(node, JoinExpr))
-		condition = &((JoinExpr *) node)->quals;
-	else if (IsA(node, MergeAction))
-		condition = &((MergeAction *) node)->qual;
-	else if (IsA(node, Aggref))
-		condition = (Node **) &((Aggref *) node)->aggfilter;
-	else if (IsA(node, WindowFunc))
-		condition = (Node **) &((WindowFunc *) node)->aggfilter;
-	if (condition == NULL || *condition == NULL)
-		return false;
-	if (IsA(node, FromExpr) ||
-		(IsA(node, JoinExpr) && ((JoinExpr *) node)->jointype == JOIN_INNER))
-		guard_subqueries(root, make_ands_implicit((Expr *) *condition));
-	*condition = with_guard(root, *condition);
-	return false;
-}
-
-/* The guard repeats every condition, since the planner may move them apart. */
-static Node *
-with_guard(PlannerInfo *root, Node *condition)
-{
-	List *conditions = make_ands_implicit((Expr *) condition);
-	Expr *guard =
-		counter_guard(root, conditions, GUARD_AFTER_ALL | GUARD_INDIRECT);
-
-	return guard
-			   ? (Node *) make_andclause(lappend(list_copy(conditions), guard))
-			   : condition;
-}
-
-/*
- * A subquery may give only something that it computed from a time, such as the
- * day.  The server guards a condition on that when it moves the condition into
- * the subquery.  Citus may run the subquery alone, so we put the guard there.
- */
-static void
-guard_subqueries(PlannerInfo *root, List *conditions)
-{
-	ListCell *cell;
-
-	check_stack_depth();
-
-	/* A time that this level can see is guarded at this level. */
-	if (conditions == NIL || counter_guard(root, conditions, 0) != NULL)
-		return;
-	foreach (cell, root->parse->rtable)
-	{
-		RangeTblEntry *entry = lfirst(cell);
-		PlannerInfo *below = NULL;
-
-		if (entry->rtekind == RTE_SUBQUERY && !entry->security_barrier)
-			below = unplanned_root(entry->subquery, root);
-		else if (entry->rtekind == RTE_CTE && !entry->self_reference)
-			below = inlined_cte(root, entry);
-		if (below != NULL)
-			guard_subquery(below, foreach_current_index(cell) + 1, conditions);
-	}
-}
-
-/* The conditions are those of the level above, whose entry "number" this is. */
-static void
-guard_subquery(PlannerInfo *root, int number, List *conditions)
-{
-	Query *query = root->parse;
-	List *on_rows = NIL;
-	List *on_groups = NIL;
-	ListCell *cell;
-
-	/* Such a subquery drops rows that the conditions would never meet. */
-	if (query->commandType != CMD_SELECT || query->limitCount != NULL ||
-		query->limitOffset != NULL || query->hasDistinctOn)
-		return;
-	if (query->setOperations != NULL)
-	{
-		foreach (cell, query->rtable)
-			if (lfirst_node(RangeTblEntry, cell)->rtekind == RTE_SUBQUERY)
-				guard_subquery(unplanned_root(lfirst_node(RangeTblEntry, cell)
-												  ->subquery,
-											  root),
-							   number, conditions);
-		return;
-	}
-	foreach (cell, conditions)
-	{
-		Descent descent = {number, ungrouped_outputs(query)};
-		Node *condition = descend(lfirst(cell), &descent);
-
-		if (descent.has_failed || checkExprHasSubLink(condition) ||
-			contain_windowfuncs(condition) ||
-			expression_returns_set(condition) ||
-			contain_volatile_functions(condition))
-			continue;
-		if (!contain_aggs_of_level(condition, 0))
-			on_rows = lappend(on_rows, condition);
-		else if (!reads_row(condition, NULL))
-			on_groups = lappend(on_groups, condition);
-	}
-	query->jointree->quals =
-		make_and_qual(query->jointree->quals,
-					  (Node *) counter_guard(root, on_rows, GUARD_AFTER_ALL));
-	query->havingQual =
-		make_and_qual(query->havingQual,
-					  (Node *) counter_guard(root, on_groups, GUARD_BY_TIME));
-	guard_subqueries(root, on_rows);
-}
-
-/* NULL unless the server would treat the CTE as a subquery of its one user. */
-static PlannerInfo *
-inlined_cte(PlannerInfo *root, const RangeTblEntry *entry)
-{
-	PlannerInfo *below = root_of_cte(root, entry);
-	ListCell *cell;
-
-	foreach (cell, below ? below->parent_root->parse->cteList : NIL)
-	{
-		CommonTableExpr *cte = lfirst(cell);
-
-		if (cte->ctequery == (Node *) below->parse && cte->cterefcount == 1 &&
-			!cte->cterecursive && cte->ctematerialized != CTEMaterializeAlways)
-			return below;
-	}
-	return NULL;
-}
-
-/* A guard in HAVING could then name a column that is not grouped. */
-static bool
-reads_row(Node *node, void *context)
-{
-	return node != NULL && !IsA(node, Aggref) &&
-		   (IsA(node, Var) || expression_tree_walker(node, reads_row, NULL));
-}
-
-static Node *
-descend(Node *node, void *context)
-{
-	Descent *descent = context;
-	Var *column = (Var *) node;
-	TargetEntry *output;
-
-	if (node == NULL || !IsA(node, Var))
-	{
-		descent->has_failed |=
-			node != NULL && (IsA(node, Aggref) || IsA(node, GroupingFunc) ||
-							 IsA(node, CurrentOfExpr));
-		return expression_tree_mutator(node, descend, descent);
-	}
-	output = get_tle_by_resno(descent->outputs, column->varattno);
-	if (column->varno == descent->number && column->varlevelsup == 0 &&
-		output != NULL && exprType((Node *) output->expr) == column->vartype)
-		return (Node *) copyObject(output->expr);
-	descent->has_failed = true;
-	return node;
 }

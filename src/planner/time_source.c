@@ -159,7 +159,7 @@ call_behind_var(PlannerInfo *root, const Var *var, List **visited)
 	ListCell *cell;
 
 	/* The planner has not yet made parameters of the outer levels' columns. */
-	for (; levels > 0 && is_unplanned(root); levels--)
+	for (; levels > 0 && is_unplanned(root) && root->parent_root; levels--)
 		root = root->parent_root;
 	if (levels != 0 || var->varno <= 0 ||
 		var->varno > list_length(root->parse->rtable) || var->varattno <= 0)

@@ -40,8 +40,7 @@ static Node *hooked;
 /* Has a CREATE INDEX CONCURRENTLY begun, and not yet made its index? */
 static bool awaits_index;
 
-/* The session's latest id when it last made a relation, as a rewrite does
- * first. */
+/* The session's latest id when it last made a relation, as rewrites do. */
 static int64 id_before_rewrite = -1;
 
 /*
