@@ -29,7 +29,7 @@ sub traced
 }
 
 # Those calls as letters, up to the last id: w and s write and sync the file,
-# r renames it, d syncs the directory, and I prints an id.
+# r renames it, o renames the origin file, d syncs the directory, and I prints an id.
 sub events
 {
 	my ($trace) = @_;
@@ -37,6 +37,7 @@ sub events
 		w => qr/^write\(\d+<[^>]*snowflake\.mark/,
 		s => qr/^f(data)?sync\(\d+<[^>]*snowflake\.mark.* = 0$/,
 		r => qr/^rename.*snowflake\.mark.* = 0$/,
+		o => qr/^rename.*snowflake\.origin.* = 0$/,
 		d => qr/^fsync\(\d+<\Q$data\E>\) += 0$/,
 		I => qr/^write\(1.*id = \\"\d+/);
 	my $events = '';
@@ -51,7 +52,7 @@ my $draw = 'SELECT snowflake_nextval() AS id';
 my $outrun_mark = 'SELECT pg_sleep(2.1)';
 
 my ($output, $trace) = traced("$draw\n$outrun_mark\n$draw");
-like(events($trace), qr/^ws+rs*dIwsI$/, 'created, then renewed: synced before each id');
+like(events($trace), qr/^ws+rs*dodIwsI$/, 'created, then renewed: synced before each id');
 
 # The second sync of the file would succeed: the first must not be trusted.
 ($output, $trace) = traced("$draw\n$draw", '-P', $node->mark_file,
