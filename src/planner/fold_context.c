@@ -34,20 +34,27 @@ fold_is_of_definition(const PlannerInfo *root)
  * Having planned an EXISTS, make_subplan() tries to plan it again for hashing.
  * It first folds the subquery's WHERE clause with the outer query's root. That
  * is the only folding between the planning of a subquery and its entry in the
- * query.
+ * query.  PostgreSQL 19 passes a bare root there, which has the subquery but
+ * no parent.  Returns the outer query's root, or NULL for any other folding.
  */
-bool
-fold_is_of_exists(PlannerInfo *root)
+PlannerInfo *
+fold_outside_exists(PlannerInfo *root)
 {
 	int number = list_length(root->glob->subroots);
 	PlannerInfo *last = number > 0 ? llast(root->glob->subroots) : NULL;
 
-	return last != NULL && last->parent_root == root &&
-		   last->parse->targetList == NIL &&
-		   !holds_subplan((Node *) root->init_plans, &number) &&
-		   !holds_subplan((Node *) root->append_rel_list, &number) &&
-		   !query_tree_walker(root->parse, holds_subplan, &number,
-							  QTW_IGNORE_RC_SUBQUERIES);
+	if (last == NULL || last->parse->targetList != NIL)
+		return NULL;
+	if (root->planner_cxt == NULL && root->parent_root == NULL &&
+		root->parse->targetList == NIL)
+		root = last->parent_root;
+	if (root == NULL || last->parent_root != root ||
+		holds_subplan((Node *) root->init_plans, &number) ||
+		holds_subplan((Node *) root->append_rel_list, &number) ||
+		query_tree_walker(root->parse, holds_subplan, &number,
+						  QTW_IGNORE_RC_SUBQUERIES))
+		return NULL;
+	return root;
 }
 
 /*

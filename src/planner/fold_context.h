@@ -8,7 +8,7 @@
 #include "nodes/pathnodes.h"
 
 extern bool fold_is_of_definition(const PlannerInfo *root);
-extern bool fold_is_of_exists(PlannerInfo *root);
+extern PlannerInfo *fold_outside_exists(PlannerInfo *root);
 extern bool fold_may_be_of_from(const PlannerInfo *root, Node *value);
 
 #endif

@@ -207,11 +207,14 @@ choose_layout(PlannerInfo *root, const FuncExpr *call, FuncExpr *stand_in)
 
 	if (id != NULL && root->parse != NULL && root->glob != NULL)
 	{
-		bool is_in_sublink = fold_is_of_exists(root);
+		PlannerInfo *outer = fold_outside_exists(root);
+		bool is_in_sublink = outer != NULL;
 		IdSource *source = palloc(sizeof(IdSource));
 		Var *column = (Var *) without_casts(id);
 		Const *layout;
 
+		if (is_in_sublink)
+			root = outer;
 		*source = id_source(root, id, is_in_sublink);
 		layout = source->is_known ? layout_constant(type, &source->layout)
 								  : makeNullConst(type, -1, InvalidOid);

@@ -126,7 +126,7 @@ SELECT opaque(id) FROM m
 SELECT T(id) FROM plain
 SELECT T(id + 0) FROM m
 SELECT T(CASE WHEN n = 1 THEN id END) FROM m
-SELECT T(coalesce(id, 0)) FROM m
+SELECT T(coalesce(id, 0)) FROM refers
 SELECT T(lag(id) OVER ()) FROM m
 SELECT T(sum(id)::bigint) FROM m
 SELECT T(unnest(ARRAY[id])) FROM m

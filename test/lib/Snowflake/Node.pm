@@ -177,7 +177,9 @@ sub await
 sub session
 {
 	my ($self, $database) = @_;
-	return $self->background_psql($database // 'postgres', on_error_stop => 0);
+	my $session = $self->background_psql($database // 'postgres', on_error_stop => 0);
+	$session->set_query_timer_restart;
+	return $session;
 }
 
 sub next_id
