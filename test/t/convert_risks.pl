@@ -2,10 +2,14 @@
 use strict;
 use warnings;
 
+use PostgreSQL::Test::Utils;
 use Snowflake::Node;
 use Test::More;
 
 my $node = Snowflake::Node->create('main', init => { allows_streaming => 'logical' }, conf => { client_min_messages => 'error' });
+
+# PostgreSQL 19 sizes a recursive query's hash table by the estimate, however wild.
+system_or_bail('prlimit', "--pid=$node->{_pid}", '--as=' . 2**29);
 $node->sql('CREATE EXTENSION postgres_fdw; CREATE SERVER far FOREIGN DATA WRAPPER postgres_fdw; CREATE ROLE clerk');
 
 my $k = 'CREATE TABLE k (id serial PRIMARY KEY, code text, short varchar(12));';

@@ -76,7 +76,7 @@ $$;
 -- For a call, "items" are all the arguments.
 CREATE OR REPLACE FUNCTION snowflake_internal_flows(source text)
 	RETURNS TABLE (kind text, target text, name text, place int, item text, items text[])
-	LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE
+	LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE ROWS 10
 	SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
