@@ -158,7 +158,7 @@ enter(Prepared entry)
 	*old = entry;
 }
 
-/* Has a transaction before "whole_from" ended since the snapshot was taken? */
+/* May a transaction before "whole_from" have committed since the snapshot? */
 static bool
 may_lack_a_missing_one(Snapshot snapshot, uint64 xmin, uint64 whole_from)
 {
@@ -166,7 +166,7 @@ may_lack_a_missing_one(Snapshot snapshot, uint64 xmin, uint64 whole_from)
 		return true;
 	for (uint32 i = 0; i < snapshot->xcnt && xmin < whole_from; i++)
 		if (xmin + (uint32) (snapshot->xip[i] - snapshot->xmin) < whole_from &&
-			!TransactionIdIsInProgress(snapshot->xip[i]))
+			TransactionIdDidCommit(snapshot->xip[i]))
 			return true;
 	return false;
 }
