@@ -158,7 +158,8 @@ BEGIN
 					EXIT;
 				END IF;
 
-				-- The tool may yet set the position back, which would pass unseen in a tick ahead of the clock.
+				-- Wait for the clock instead of issuing ids ahead of it.  If the tool then sets the
+				-- position back, the position is behind the clock, and the next draw opens a new tick.
 				PERFORM pg_sleep(1.003);
 			END LOOP;
 			RAISE SQLSTATE 'SF001';

@@ -126,6 +126,7 @@ guard_subquery(PlannerInfo *root, int number, List *conditions)
 	Query *query = root->parse;
 	List *on_rows = NIL;
 	List *on_groups = NIL;
+	List *outputs;
 	ListCell *cell;
 
 	/* Such a subquery drops rows that the conditions would never meet. */
@@ -135,16 +136,19 @@ guard_subquery(PlannerInfo *root, int number, List *conditions)
 	if (query->setOperations != NULL)
 	{
 		foreach (cell, query->rtable)
-			if (lfirst_node(RangeTblEntry, cell)->rtekind == RTE_SUBQUERY)
-				guard_subquery(unplanned_root(lfirst_node(RangeTblEntry, cell)
-												  ->subquery,
-											  root),
-							   number, conditions);
+		{
+			RangeTblEntry *branch = lfirst(cell);
+
+			if (branch->rtekind == RTE_SUBQUERY)
+				guard_subquery(unplanned_root(branch->subquery, root), number,
+							   conditions);
+		}
 		return;
 	}
+	outputs = ungrouped_outputs(query);
 	foreach (cell, conditions)
 	{
-		Descent descent = {number, ungrouped_outputs(query)};
+		Descent descent = {number, outputs};
 		Node *condition = descend(lfirst(cell), &descent);
 
 		if (descent.has_failed || checkExprHasSubLink(condition) ||
@@ -184,7 +188,10 @@ inlined_cte(PlannerInfo *root, const RangeTblEntry *entry)
 	return NULL;
 }
 
-/* A guard in HAVING could then name a column that is not grouped. */
+/*
+ * Does it read a column outside any aggregate?  That column may not be
+ * grouped, so such a condition cannot go into HAVING.
+ */
 static bool
 reads_row(Node *node, void *context)
 {
@@ -199,13 +206,13 @@ descend(Node *node, void *context)
 	Var *column = (Var *) node;
 	TargetEntry *output;
 
-	if (node == NULL || !IsA(node, Var))
-	{
-		descent->has_failed |=
-			node != NULL && (IsA(node, Aggref) || IsA(node, GroupingFunc) ||
-							 IsA(node, CurrentOfExpr));
+	if (node == NULL)
+		return NULL;
+	if (IsA(node, Aggref) || IsA(node, GroupingFunc) ||
+		IsA(node, CurrentOfExpr))
+		descent->has_failed = true;
+	if (!IsA(node, Var))
 		return expression_tree_mutator(node, descend, descent);
-	}
 	output = get_tle_by_resno(descent->outputs, column->varattno);
 	if (column->varno == descent->number && column->varlevelsup == 0 &&
 		output != NULL && exprType((Node *) output->expr) == column->vartype)

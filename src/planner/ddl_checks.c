@@ -100,9 +100,10 @@ ddl_check_table(Oid table, CommandId first_command)
 }
 
 /*
- * Ids were drawn, and now this table is being altered.  If it has a transient
- * twin, they were drawn to rewrite it.  That finds what check_replicas() cannot
- * see: a USING clause, or a default that calls the generator indirectly.
+ * Refuses a rewrite that drew ids for one copy of a Citus table.  The caller
+ * has seen that ids were drawn, and the server's pg_temp_OID table shows that
+ * this is a rewrite.  That finds what check_replicas() cannot see: a USING
+ * clause, or a default that calls the generator indirectly.
  */
 void
 ddl_check_rewrite(Oid table)

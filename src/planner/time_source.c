@@ -224,16 +224,17 @@ call_in_output(PlannerInfo *root, AttrNumber column, List **visited)
 	call = call_behind(root, (Node *) output->expr, visited);
 
 	/* The outputs of a set operation name only its first branch. */
-	if (query->setOperations != NULL && is_unplanned(root) &&
-		exprType((Node *) output->expr) == TIMESTAMPTZOID)
-		foreach (cell, query->rtable)
-			if (call == NULL &&
-				lfirst_node(RangeTblEntry, cell)->rtekind == RTE_SUBQUERY)
-				call = call_in_output(unplanned_root(lfirst_node(RangeTblEntry,
-																 cell)
-														 ->subquery,
-													 root),
-									  column, visited);
+	if (query->setOperations == NULL || !is_unplanned(root) ||
+		exprType((Node *) output->expr) != TIMESTAMPTZOID)
+		return call;
+	foreach (cell, query->rtable)
+	{
+		RangeTblEntry *branch = lfirst(cell);
+
+		if (call == NULL && branch->rtekind == RTE_SUBQUERY)
+			call = call_in_output(unplanned_root(branch->subquery, root),
+								  column, visited);
+	}
 	return call;
 }
 

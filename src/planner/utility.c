@@ -40,7 +40,7 @@ static Node *hooked;
 /* Has a CREATE INDEX CONCURRENTLY begun, and not yet made its index? */
 static bool awaits_index;
 
-/* The session's latest id when it last made a relation, as rewrites do. */
+/* The session's latest id at the time when it last created a relation. */
 static int64 id_before_rewrite = -1;
 
 /*
@@ -161,9 +161,13 @@ notice_utility(PlannedStmt *plan, const char *query, bool read_only_tree,
 }
 
 /*
+ * Two checks cannot wait for the end of the statement.
+ *
+ * A rewrite creates a relation, fills it, and then alters the table.  So an id
+ * that is drawn between those two events is for its rows, and not one that an
+ * event trigger drew.
+ *
  * CREATE INDEX CONCURRENTLY commits the index long before the statement ends.
- * And we watch a rewrite from here, so that the ids of event triggers do not
- * count.
  */
 static void
 notice_object(ObjectAccessType access, Oid catalog, Oid object, int column,

@@ -62,9 +62,9 @@ origin_init(void)
 }
 
 /*
- * A standby that is a copy unless it comes to stream must save the fact that
- * it did, since it may next start with its primary gone.  The server has no
- * hook for that moment.  So this worker waits for it, and then exits for good.
+ * Some standbys count as copies until they have streamed from a primary.  That
+ * they did must be saved, since the primary may be gone at the next start. The
+ * server has no hook for that moment, so this worker waits for it and exits.
  */
 void
 snowflake_watcher_main(Datum arg)

@@ -74,6 +74,7 @@ $$;
 --   cast		an id is cast to too small a type
 --   return		an id is the result
 -- For a call, "items" are all the arguments.
+-- A recursive query multiplies the ROWS estimate, and PostgreSQL 19 allocates memory by the product.
 CREATE OR REPLACE FUNCTION snowflake_internal_flows(source text)
 	RETURNS TABLE (kind text, target text, name text, place int, item text, items text[])
 	LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE ROWS 10
