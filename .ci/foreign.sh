@@ -52,16 +52,49 @@ sid_tools() {
 	echo "$root/tools"
 }
 
+# asserting_server VERSION SUITE: builds the suite's source with assertions, and prints its pg_config.
+asserting_server() {
+	local root=$SERVERS/asserting$1
+	if [[ ! -e $root/.complete ]]; then
+		install_packages bison flex dpkg-dev libipc-run-perl valgrind
+		rm -rf "$root"
+		(
+			private_apt "$root" amd64 deb-src "$2"
+			"${apt[@]}" source "postgresql-$1"
+			cd "postgresql-$1"-*/
+			./configure --quiet --prefix="$root/postgresql" --enable-cassert --enable-debug --enable-tap-tests \
+				--without-icu --without-readline --without-zlib CFLAGS=-O1 CPPFLAGS=-DUSE_VALGRIND
+			make -s -j"$(nproc)" install
+			make -s -C contrib/postgres_fdw install
+			cp src/tools/valgrind.supp "$root"
+		) >&2
+		rm -r "$root/apt"
+		touch "$root/.complete"
+	fi
+	echo "$root/postgresql/bin/pg_config"
+}
+
 # unpack ROOT ARCHITECTURE 'SUITE...' PACKAGE...: with all that they depend on.  HEADERS
 # names packages to unpack without what they depend on.
 unpack() (
-	root=$1 architecture=$2 suites=$3
+	root=$1
+	private_apt "$root" "$2" deb "$3"
 	shift 3
+	"${apt[@]}" install --download-only --no-install-recommends "$@"
+	for package in ${HEADERS:-}; do "${apt[@]}" download "$package"; done
+	for package in ./*.deb; do dpkg-deb --extract "$package" "$root"; done
+	rm -r "$root/apt"
+)
+
+# private_apt ROOT ARCHITECTURE deb|deb-src 'SUITE...': sets the array "apt" to a command
+# that keeps its state under the root, and enters the directory for its downloads.
+private_apt() {
+	local root=$1 architecture=$2 mirror suite
 	mkdir -p "$root"/apt/{lists,archives}/partial
 	cd "$root/apt/archives" || exit
 	# shellcheck disable=SC2016 # apt's own placeholder
 	mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
-	for suite in $suites; do echo "deb $mirror $suite main"; done >../sources.list
+	for suite in $4; do echo "$3 $mirror $suite main"; done >../sources.list
 	printf '%s\n' 'Package: libpq*' 'Pin: release a=experimental' 'Pin-Priority: 990' >../preferences
 	touch ../status
 	apt=(apt-get -qq -o "Dir::State=$root/apt" -o "Dir::State::status=$root/apt/status"
@@ -69,11 +102,7 @@ unpack() (
 		-o "Dir::Etc::Preferences=$root/apt/preferences" -o APT::Sandbox::User=root
 		-o "APT::Architecture=$architecture" -o "APT::Architectures=$architecture")
 	"${apt[@]}" update
-	"${apt[@]}" install --download-only --no-install-recommends "$@"
-	for package in ${HEADERS:-}; do "${apt[@]}" download "$package"; done
-	for package in ./*.deb; do dpkg-deb --extract "$package" "$root"; done
-	rm -r "$root/apt"
-)
+}
 
 # launch_from_root ROOT EMULATOR PROGRAM...: each program becomes a script, which
 # runs it with the root's loader and libraries.
