@@ -16,6 +16,19 @@ extern void layout_check_field(const Layout *layout, const char *name,
 							   int64 value, int bits);
 extern void layout_refuse_id(const Layout *layout, int64 id);
 
+/* Argument n of a function that is not strict, and may lack it. */
+static inline const Layout *
+layout_argument(FunctionCallInfo fcinfo, int n)
+{
+	if (n >= PG_NARGS())
+		return &layout_presets[0].layout;
+	if (unlikely(PG_ARGISNULL(n)))
+		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+				errmsg("snowflake layout must not be null"),
+				errhint("Name a layout, or leave out the argument for 'standard'."));
+	return PG_GETARG_LAYOUT(n);
+}
+
 /* Raise an error unless the id is one of the layout's. */
 static inline int64
 layout_check_id(const Layout *layout, int64 id)

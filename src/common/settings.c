@@ -5,10 +5,12 @@
 #include "postgres.h"
 
 #include <arpa/inet.h>
+#include <sys/socket.h>
 
 #include "lib/stringinfo.h"
 #include "miscadmin.h"
 #include "tcop/pquery.h"
+#include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/guc_tables.h"
 #include "utils/inet.h"
@@ -151,6 +153,21 @@ settings_require(void)
 				errmsg("snowflake must be loaded via shared_preload_libraries for shard source \"%s\"",
 					   settings_source_name()),
 				errhint("Add 'snowflake' to shared_preload_libraries and restart the server."));
+}
+
+/*
+ * The risky functions check the caller's rights themselves.  An ACL would be
+ * opened by GRANT ON ALL FUNCTIONS, or make that statement fail.
+ */
+void
+settings_require_administrator(const char *action)
+{
+	if (pg_parameter_aclcheck(SHARD_SETTING, GetUserId(), ACL_ALTER_SYSTEM) !=
+		ACLCHECK_OK)
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("permission denied to %s", action),
+				errhint("Run it as a superuser, or as a role that has been granted ALTER SYSTEM ON PARAMETER " SHARD_SETTING
+						"."));
 }
 
 /* Reads a.b.c.d/bits, and gives the result in the host's byte order. */

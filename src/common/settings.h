@@ -10,6 +10,8 @@
 #include "pure/cursor.h"
 #include "pure/shard_list.h"
 
+#define SHARD_SETTING "snowflake.shard_id"
+
 #define STANDARD_SHARD_BITS 10
 #define STANDARD_WORKER_BITS 5
 
@@ -80,6 +82,7 @@ extern bool settings_reread(const char *name);
 extern GucSource settings_source_of(const char *name);
 extern bool settings_chose_to_refuse(void);
 extern void settings_require(void);
+extern void settings_require_administrator(const char *action);
 extern bool settings_ip_network(const char *text, uint32 *network,
 								uint32 *mask);
 extern const char *settings_source_name(void);

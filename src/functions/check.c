@@ -21,6 +21,7 @@
 #include "common/result_row.h"
 #include "catalog/column_layout.h"
 #include "catalog/id_index.h"
+#include "catalog/layout_type.h"
 #include "state/cursor_table.h"
 #include "state/database_mark.h"
 #include "state/mark_file.h"
@@ -28,7 +29,6 @@
 #include "state/shmem.h"
 #include "lease/survey.h"
 #include "generator/shard.h"
-#include "functions/nextval.h"
 #include "functions/probe.h"
 
 /* Ids this many ms ahead of the clock are worth a warning under any policy. */

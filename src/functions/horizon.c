@@ -14,12 +14,12 @@
 #include "common/clock.h"
 #include "common/transaction_table.h"
 #include "catalog/citus.h"
+#include "catalog/layout_type.h"
 #include "state/cursor_table.h"
 #include "state/database_mark.h"
 #include "state/pending.h"
 #include "state/shmem.h"
 #include "generator/shard.h"
-#include "functions/nextval.h"
 
 /*
  * A statement must get one answer wherever it asks.  If the answer rose during

@@ -6,6 +6,7 @@
 
 #include "funcapi.h"
 
+#include "catalog/layout_type.h"
 #include "generator/generator.h"
 #include "generator/shard.h"
 #include "functions/nextval.h"
@@ -65,24 +66,6 @@ snowflake_currval(PG_FUNCTION_ARGS)
 				errmsg("this session has not generated a snowflake id yet"),
 				errhint("Call snowflake_nextval() first, or use INSERT ... RETURNING."));
 	PG_RETURN_INT64(current_id);
-}
-
-const Layout *
-layout_argument(FunctionCallInfo fcinfo, int n)
-{
-	if (n >= PG_NARGS())
-		return &layout_presets[0].layout;
-	if (unlikely(PG_ARGISNULL(n)))
-		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
-				errmsg("snowflake layout must not be null"),
-				errhint("Name a layout, or leave out the argument for 'standard'."));
-	return PG_GETARG_LAYOUT(n);
-}
-
-int64
-shard_argument(FunctionCallInfo fcinfo, int n)
-{
-	return n >= PG_NARGS() || PG_ARGISNULL(n) ? OWN_SHARD : PG_GETARG_INT32(n);
 }
 
 /* The id that this session drew last, or -1. */

@@ -12,6 +12,7 @@
 #include "common/clock.h"
 #include "common/result_row.h"
 #include "common/settings.h"
+#include "catalog/layout_type.h"
 #include "state/cursor_table.h"
 #include "state/gate.h"
 #include "state/mark_file.h"
@@ -20,7 +21,6 @@
 #include "state/slot.h"
 #include "lease/survey.h"
 #include "generator/shard.h"
-#include "functions/nextval.h"
 #include "functions/probe.h"
 
 typedef enum StatusColumn

@@ -5,6 +5,8 @@
 #ifndef SNOWFLAKE_SHARD_H
 #define SNOWFLAKE_SHARD_H
 
+#include "fmgr.h"
+
 #include "pure/layout.h"
 #include "common/settings.h"
 #include "state/claim.h"
@@ -16,6 +18,13 @@ extern int32 shard_work_out(const Layout *layout, int64 requested,
 							const Claim *claim);
 extern int32 shard_require(const Layout *layout, int64 requested,
 						   const Claim *claim);
+
+/* The shard that argument n of a function requests. */
+static inline int64
+shard_argument(FunctionCallInfo fcinfo, int n)
+{
+	return n >= PG_NARGS() || PG_ARGISNULL(n) ? OWN_SHARD : PG_GETARG_INT32(n);
+}
 
 /* Returns the shard, or a negative number if shard_require() would fail. */
 static inline int32
