@@ -12,10 +12,10 @@
 #include "catalog/layout_type.h"
 #include "state/cursor_table.h"
 #include "state/gate.h"
-#include "state/origin.h"
 #include "state/shmem.h"
+#include "shard/origin.h"
+#include "shard/shard.h"
 #include "generator/admission.h"
-#include "generator/shard.h"
 
 /* A clock this many ms behind is logged, at most once an interval. */
 #define LOG_THRESHOLD 100

@@ -21,14 +21,14 @@
 #include "common/settings.h"
 #include "state/cursor_table.h"
 #include "state/gate.h"
-#include "state/origin.h"
-#include "state/pending.h"
 #include "state/shmem.h"
 #include "state/slot.h"
+#include "shard/origin.h"
+#include "shard/shard.h"
+#include "horizon/pending.h"
 #include "generator/admission.h"
 #include "generator/burst.h"
 #include "generator/generator.h"
-#include "generator/shard.h"
 
 /* Sleeps in ms: short enough to notice soon that the clock was corrected. */
 #define LONGEST_CLOCK_NAP 100

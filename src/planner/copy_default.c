@@ -24,7 +24,7 @@
 
 #include "common/compat.h"
 #include "catalog/our_function.h"
-#include "functions/nextval.h"
+#include "generator/nextval.h"
 #include "planner/utility.h"
 
 PG_FUNCTION_INFO_V1(snowflake_nextval_support);

@@ -16,8 +16,8 @@
 #include "optimizer/optimizer.h"
 #include "utils/rel.h"
 
-#include "catalog/id_index.h"
 #include "catalog/our_function.h"
+#include "import/id_index.h"
 #include "planner/idle_guards.h"
 
 /* The look costs as much as guarding a hundred rows. */

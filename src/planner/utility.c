@@ -21,7 +21,7 @@
 #include "utils/snapmgr.h"
 
 #include "catalog/our_function.h"
-#include "functions/nextval.h"
+#include "generator/nextval.h"
 #include "planner/ddl_checks.h"
 #include "planner/left_out.h"
 #include "planner/loose_calls.h"

@@ -16,12 +16,12 @@
 #include "state/cursor_table.h"
 #include "state/gate.h"
 #include "state/mark_file.h"
-#include "state/pending.h"
-#include "state/prepared.h"
 #include "state/slot.h"
+#include "shard/shard.h"
 #include "lease/survey.h"
-#include "generator/shard.h"
-#include "functions/probe.h"
+#include "horizon/pending.h"
+#include "horizon/prepared.h"
+#include "monitor/probe.h"
 
 typedef enum StatusColumn
 {

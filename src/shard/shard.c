@@ -10,8 +10,8 @@
 
 #include "common/settings.h"
 #include "catalog/layout_type.h"
-#include "generator/host.h"
-#include "generator/shard.h"
+#include "shard/host.h"
+#include "shard/shard.h"
 
 /* Why there is no shard.  The values are negative, so they can be returned in
  * place of a shard. */

@@ -25,8 +25,8 @@
 #include "utils/snapmgr.h"
 
 #include "catalog/citus.h"
-#include "catalog/held_ids.h"
-#include "catalog/id_index.h"
+#include "import/held_ids.h"
+#include "import/id_index.h"
 
 /* Reading a page costs less than this many looks into an index. */
 #define LOOKS_A_PAGE 32

@@ -18,7 +18,7 @@
 #include "utils/fmgroids.h"
 #include "utils/rel.h"
 
-#include "catalog/id_index.h"
+#include "import/id_index.h"
 
 /*
  * A whole, usable btree whose first column is this bigint, or NULL.  The

@@ -20,16 +20,16 @@
 #include "common/clock.h"
 #include "common/result_row.h"
 #include "catalog/column_layout.h"
-#include "catalog/id_index.h"
 #include "catalog/layout_type.h"
 #include "state/cursor_table.h"
 #include "state/database_mark.h"
 #include "state/mark_file.h"
-#include "state/origin.h"
 #include "state/shmem.h"
+#include "shard/origin.h"
+#include "shard/shard.h"
 #include "lease/survey.h"
-#include "generator/shard.h"
-#include "functions/probe.h"
+#include "import/id_index.h"
+#include "monitor/probe.h"
 
 /* Ids this many ms ahead of the clock are worth a warning under any policy. */
 #define NOTABLE_DRIFT 60000

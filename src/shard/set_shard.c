@@ -14,8 +14,8 @@
 #include "utils/guc_tables.h"
 
 #include "common/settings.h"
-#include "state/origin.h"
 #include "state/shmem.h"
+#include "shard/origin.h"
 
 #define SHARD_HINT                                                            \
 	"Pass a number that no other server has: from 0 to 1023 for the standard layout."

@@ -22,7 +22,7 @@
 #include "storage/fd.h"
 
 #include "state/mark_io.h"
-#include "state/place.h"
+#include "shard/place.h"
 
 #define OPTIONS_FILE "postmaster.opts"
 

@@ -20,8 +20,8 @@
 #include "common/transaction_table.h"
 #include "catalog/column_layout.h"
 #include "catalog/layout_type.h"
-#include "generator/past_ids.h"
-#include "generator/shard.h"
+#include "shard/shard.h"
+#include "import/past_ids.h"
 
 typedef struct Arguments
 {

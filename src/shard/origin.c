@@ -26,9 +26,9 @@
 #include "storage/latch.h"
 #include "utils/wait_event.h"
 
-#include "state/origin.h"
-#include "state/place.h"
 #include "state/shmem.h"
+#include "shard/origin.h"
+#include "shard/place.h"
 
 #define ORIGIN_TEMP_FILE ORIGIN_FILE ".tmp"
 

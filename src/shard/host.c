@@ -14,7 +14,7 @@
 
 #include "pure/host_name.h"
 #include "common/settings.h"
-#include "generator/host.h"
+#include "shard/host.h"
 
 int64 host_number = -1;
 Cause host_cause;

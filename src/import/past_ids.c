@@ -24,11 +24,11 @@
 #include "pure/cursor.h"
 #include "common/clock.h"
 #include "common/transaction_table.h"
-#include "catalog/held_ids.h"
-#include "state/pending.h"
 #include "state/slot.h"
+#include "horizon/pending.h"
 #include "generator/generator.h"
-#include "generator/past_ids.h"
+#include "import/held_ids.h"
+#include "import/past_ids.h"
 
 /*
  * Skipping the ticks of an open transaction may make an id this many ms late.

@@ -7,9 +7,9 @@
 #include "funcapi.h"
 
 #include "catalog/layout_type.h"
+#include "shard/shard.h"
 #include "generator/generator.h"
-#include "generator/shard.h"
-#include "functions/nextval.h"
+#include "generator/nextval.h"
 
 PG_FUNCTION_INFO_V1(snowflake_nextval);
 PG_FUNCTION_INFO_V1(snowflake_nextvals);

@@ -8,7 +8,7 @@
 #include "utils/resowner.h"
 
 #include "generator/generator.h"
-#include "functions/probe.h"
+#include "monitor/probe.h"
 
 /*
  * Returns the error that a call would get, or NULL.  Asking the generator

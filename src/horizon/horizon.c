@@ -17,9 +17,9 @@
 #include "catalog/layout_type.h"
 #include "state/cursor_table.h"
 #include "state/database_mark.h"
-#include "state/pending.h"
 #include "state/shmem.h"
-#include "generator/shard.h"
+#include "shard/shard.h"
+#include "horizon/pending.h"
 
 /*
  * A statement must get one answer wherever it asks.  If the answer rose during

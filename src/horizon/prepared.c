@@ -20,9 +20,9 @@
 
 #include "common/compat.h"
 #include "common/full_xid.h"
-#include "state/pending.h"
-#include "state/prepared.h"
 #include "state/shmem.h"
+#include "horizon/pending.h"
+#include "horizon/prepared.h"
 
 /* There is room for all that can be running, and for some that have ended. */
 #define ENTRIES                                                               \

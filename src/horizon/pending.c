@@ -19,9 +19,9 @@
 
 #include "common/compat.h"
 #include "common/full_xid.h"
-#include "state/pending.h"
-#include "state/prepared.h"
 #include "state/shmem.h"
+#include "horizon/pending.h"
+#include "horizon/prepared.h"
 
 #define STRIDE CACHELINEALIGN(sizeof(Pending))
 
