@@ -33,7 +33,7 @@ COORDINATORS := $(call if_header,curl/curl.h,etcd) $(call if_header,zookeeper/zo
 MODULES := $(strip $(COORDINATORS:%=snowflake_%))
 
 # CONTRIBUTING.md says how the scripts are put together, and how to release.
-RELEASES = 1.0 1.1 2.0
+RELEASES = 1.0 1.1 2.0 3.0
 EXTVERSION = $(lastword $(RELEASES))
 EARLIER = $(filter-out $(EXTVERSION),$(RELEASES))
 DATA_built = sql/snowflake--$(EXTVERSION).sql $(EARLIER:%=sql/snowflake--%--$(EXTVERSION).sql) \

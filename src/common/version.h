@@ -5,7 +5,7 @@
 #ifndef SNOWFLAKE_VERSION_H
 #define SNOWFLAKE_VERSION_H
 
-#define SNOWFLAKE_VERSION "2.0"
+#define SNOWFLAKE_VERSION "3.0"
 
 extern void version_require(const char *sql_version);
 extern void version_refuse(const char *fact);
