@@ -2,6 +2,9 @@ package Snowflake::Docs;
 
 # Runs the examples of a Markdown page: its ```sql blocks, in order.  A block
 # marked "```sql separately" needs more than a server, and has a test of its own.
+#
+# A long script is a file in docs/examples.  The page links to it, and has the
+# line "\i docs/examples/NAME.sql" in a block, which stands for the file's text.
 
 use strict;
 use warnings;
@@ -23,6 +26,12 @@ sub docs_server
 		conf => { 'snowflake.logical_shards' => '0-2000' });
 }
 
+sub _with_included_files
+{
+	my ($page) = @_;
+	return slurp_file($page) =~ s{^\ *\\i\ (docs/examples/\S+)\n}{slurp_file("$ENV{TESTDIR}/$1")}mgerx;
+}
+
 # A test that the page runs, in one session of a new database that has the
 # page's name.  Returns what the examples printed under each heading.
 sub run_page
@@ -30,7 +39,7 @@ sub run_page
 	my ($node, $page) = @_;
 	local $Test::Builder::Level = $Test::Builder::Level + 1;
 	my ($database) = $page =~ m{([\w-]+)\.md$};
-	my $text = slurp_file($page);
+	my $text = _with_included_files($page);
 	my $script = '';
 
 	$text =~ /^ *```sql$/m or croak "$page has no SQL to run";
@@ -64,7 +73,7 @@ sub open_page
 sub examples
 {
 	my ($name, $wanted) = @_;
-	my $text = slurp_file("$ENV{TESTDIR}/docs/$name.md");
+	my $text = _with_included_files("$ENV{TESTDIR}/docs/$name.md");
 	my ($heading, @blocks);
 	while ($text =~ /^\#+\ ([^\n]+) | ^(\ *)```[\w\ ]*\n(.*?)^\ *```$/msgx)
 	{
