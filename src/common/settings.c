@@ -28,7 +28,8 @@
 /* The library may be loaded in the middle of a parallel query. */
 #define FLAGS GUC_ALLOW_IN_PARALLEL
 
-Settings settings;
+/* The server asserts that a variable starts at zero or at its default. */
+Settings settings = {.on_copy = ON_COPY_REFUSE};
 
 static char *logical_shards_text;
 static char *lease_shards_text;
