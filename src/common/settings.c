@@ -126,14 +126,6 @@ settings_source_of(const char *name)
 	return find_setting(name)->source;
 }
 
-/* Is snowflake.on_copy set to "refuse", as opposed to being so by default? */
-bool
-settings_chose_to_refuse(void)
-{
-	return settings.on_copy == ON_COPY_REFUSE &&
-		   settings_source_of("snowflake.on_copy") != PGC_S_DEFAULT;
-}
-
 /* Raise an error unless the settings can be relied on. */
 void
 settings_require(void)

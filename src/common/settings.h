@@ -80,7 +80,6 @@ extern void settings_init(void);
 extern bool settings_find_citus(void);
 extern bool settings_reread(const char *name);
 extern GucSource settings_source_of(const char *name);
-extern bool settings_chose_to_refuse(void);
 extern void settings_require(void);
 extern void settings_require_administrator(const char *action);
 extern bool settings_ip_network(const char *text, uint32 *network,

@@ -115,15 +115,11 @@ origin_parse(const char *bytes, size_t size, OriginRecord *record)
 }
 
 /*
- * Converts a file of format 1, and keeps the verdict that it stands for.
- * The release that wrote it let a copy generate by default.  If that may have
- * happened here, the shards become doubted instead of copied, so that the
- * upgrade stops no server.  A copy that has drawn no id loses nothing by a
- * refusal, unless it is a standby, which had no occasion to draw one.
+ * Converts a file of format 1, which knows a place only by its host name, path
+ * and port.  If any of those has changed, the server is taken to be elsewhere.
  */
 bool
 origin_parse_format1(const char *bytes, size_t size, const Place *here,
-					 const Signs *signs, bool was_let_generate,
 					 OriginRecord *record)
 {
 	OriginFormat1 old;
@@ -138,25 +134,16 @@ origin_parse_format1(const char *bytes, size_t size, const Place *here,
 	has_left = strcmp(old.place, text) != 0 &&
 			   !(old.standing_by && strcmp(old.source, text) == 0);
 
-	*record = (OriginRecord){.last = *here, .own = old.own};
+	*record =
+		(OriginRecord){.last = *here, .own = old.own, .copied = old.copied};
 	strlcpy(record->source,
 			has_left && !old.standing_by ? old.place : old.source,
 			MAX_PLACE_TEXT);
-	if (!was_let_generate || (signs->is_unused_copy && !old.standing_by))
-	{
-		record->copied = old.copied;
 
-		/* No server is found at this place, or promoted from this timeline. */
-		if (has_left)
-			record->last =
-				(Place){.system = here->system, .timeline = PG_UINT32_MAX};
-	}
-	else
-	{
-		add_all(&record->own, &old.copied);
-		record->doubted =
-			has_left && !signs->has_tried ? record->own : old.copied;
-	}
+	/* No server is found at this place, or promoted from this timeline. */
+	if (has_left)
+		record->last =
+			(Place){.system = here->system, .timeline = PG_UINT32_MAX};
 	record->home = record->last;
 	return true;
 }

@@ -44,11 +44,10 @@ typedef enum OldPath
 typedef struct Signs
 {
 	bool is_standby;
-	bool has_connected;	 /* this run has reached a primary */
-	bool has_tried;		 /* this run was set up to stream from one */
-	bool can_restore;	 /* restore_command is set */
-	bool is_same_run;	 /* this run has judged the record before */
-	bool is_unused_copy; /* copied files, with no id since; only for format 1 */
+	bool has_connected; /* this run has reached a primary */
+	bool has_tried;		/* this run was set up to stream from one */
+	bool can_restore;	/* restore_command is set */
+	bool is_same_run;	/* this run has judged the record before */
 	OldPath old_path;
 } Signs;
 
@@ -95,8 +94,7 @@ extern void origin_adopt(OriginRecord *record);
 extern void origin_seal(OriginRecord *record);
 extern bool origin_parse(const char *bytes, size_t size, OriginRecord *record);
 extern bool origin_parse_format1(const char *bytes, size_t size,
-								 const Place *here, const Signs *signs,
-								 bool was_let_generate, OriginRecord *record);
+								 const Place *here, OriginRecord *record);
 
 static inline bool
 shard_set_has(const ShardSet *set, int32 shard)

@@ -40,7 +40,7 @@ Origin *origin;
 static void note_streaming(int code, Datum arg);
 static void refresh(void);
 static void judge(bool is_starting, Place *here, Signs *signs);
-static bool load(bool is_starting, const Place *here, Signs *signs);
+static bool load(const Place *here);
 static void add_own(int32 shard);
 static bool write_file(OriginRecord *record, int elevel);
 static void save_changes(void);
@@ -268,7 +268,7 @@ judge(bool is_starting, Place *here, Signs *signs)
 	OriginRecord judged;
 	OriginVerdict verdict;
 
-	if (!origin->is_judged && !load(is_starting, here, signs))
+	if (!origin->is_judged && !load(here))
 		return;
 	judged = origin->record;
 	if (here->recovery == RECOVERY_NOT_NEEDED)
@@ -306,7 +306,7 @@ judge(bool is_starting, Place *here, Signs *signs)
 
 /* Reads the file into shared memory.  Returns false if it is unreadable. */
 static bool
-load(bool is_starting, const Place *here, Signs *signs)
+load(const Place *here)
 {
 	int fd = BasicOpenFile(ORIGIN_FILE, O_RDONLY | PG_BINARY);
 	bool is_missing = fd < 0 && errno == ENOENT;
@@ -317,12 +317,7 @@ load(bool is_starting, const Place *here, Signs *signs)
 
 	if (fd >= 0)
 		close(fd);
-	signs->is_unused_copy = !is_readable && place_is_unused_copy(here, signs);
-	if (!is_readable &&
-		origin_parse_format1(bytes, size, here, signs,
-							 !settings_chose_to_refuse() &&
-								 !place_is_newly_restored(is_starting),
-							 &record))
+	if (!is_readable && origin_parse_format1(bytes, size, here, &record))
 		is_readable = origin->is_unsaved = true;
 
 	if (!is_readable)

@@ -21,16 +21,10 @@
 #include "replication/walreceiver.h"
 #include "storage/fd.h"
 
-#include "state/mark_io.h"
 #include "shard/place.h"
 
-#define OPTIONS_FILE "postmaster.opts"
-
-static TimeLineID backup_timeline(void);
 static void observe_machine(Place *here);
 static bool identify_directory(const char *path, Place *place);
-static int64 birth_of(const char *path);
-static int64 nanoseconds(struct timespec time);
 
 void
 place_observe(bool is_starting, Place *here, Signs *signs)
@@ -94,66 +88,6 @@ place_revisit(const Place *then, const Place *here)
 			   : OLD_PATH_OTHER;
 }
 
-/*
- * Is this the first run of a restored base backup?  Each start writes the
- * options file, and recovery then renames the backup's label.  A chown since
- * the start looks like that renaming, but has changed the options file too.
- */
-bool
-place_is_newly_restored(bool is_starting)
-{
-	struct stat options;
-	struct stat label;
-
-	if (is_starting)
-		return access(BACKUP_LABEL_FILE, F_OK) == 0;
-	return stat(OPTIONS_FILE, &options) == 0 &&
-		   stat(BACKUP_LABEL_OLD, &label) == 0 &&
-		   nanoseconds(options.st_ctim) == nanoseconds(options.st_mtim) &&
-		   nanoseconds(label.st_ctim) >= nanoseconds(options.st_mtim);
-}
-
-/*
- * Are these files a copy from which no id has been drawn?  Drawing writes the
- * mark file, so we ask whether that was last written before the copy came to
- * be.  Without birth times the answer is no.
- */
-bool
-place_is_unused_copy(const Place *here, const Signs *signs)
-{
-	struct stat mark;
-
-	if (stat(MARK_FILE, &mark) != 0)
-		return false;
-
-	/* In a copy that keeps its times, a file was written before its birth. */
-	if (access(BACKUP_LABEL_OLD, F_OK) != 0)
-		return nanoseconds(mark.st_mtim) < birth_of(MARK_FILE);
-
-	/* By this sign origin_judge() knows a standby that has been promoted. */
-	if (here->upstream != 0 && !signs->can_restore &&
-		here->timeline > backup_timeline())
-		return false;
-
-	/* Base backups leave this file out, so it was born at the first start. */
-	return nanoseconds(mark.st_mtim) < birth_of(OPTIONS_FILE);
-}
-
-/* Returns the timeline on which the restored backup was taken, or 0. */
-static TimeLineID
-backup_timeline(void)
-{
-	FILE *label = AllocateFile(BACKUP_LABEL_OLD, "r");
-	char name[9] = "";
-
-	if (label == NULL)
-		return 0;
-	if (fscanf(label, "START WAL LOCATION: %*s (file %8s", name) != 1)
-		*name = '\0';
-	FreeFile(label);
-	return (TimeLineID) strtoul(name, NULL, 16);
-}
-
 static void
 observe_machine(Place *here)
 {
@@ -171,35 +105,22 @@ observe_machine(Place *here)
 	identify_directory(".", here);
 }
 
+/* The birth time stays 0 where the system or the file system keeps none. */
 static bool
 identify_directory(const char *path, Place *place)
 {
 	struct stat status;
+#ifdef STATX_BTIME
+	struct statx more;
 
-	place->birth = birth_of(path);
+	if (statx(AT_FDCWD, path, 0, STATX_BTIME, &more) == 0 &&
+		(more.stx_mask & STATX_BTIME))
+		place->birth =
+			more.stx_btime.tv_sec * 1000000000 + more.stx_btime.tv_nsec;
+#endif
 	if (stat(path, &status) != 0)
 		return false;
 	place->device = status.st_dev;
 	place->inode = status.st_ino;
 	return true;
-}
-
-/* Returns a file's birth time in ns, or 0 if that is not known. */
-static int64
-birth_of(const char *path)
-{
-#ifdef STATX_BTIME
-	struct statx status;
-
-	if (statx(AT_FDCWD, path, 0, STATX_BTIME, &status) == 0 &&
-		(status.stx_mask & STATX_BTIME))
-		return status.stx_btime.tv_sec * 1000000000 + status.stx_btime.tv_nsec;
-#endif
-	return 0;
-}
-
-static int64
-nanoseconds(struct timespec time)
-{
-	return (int64) time.tv_sec * 1000000000 + time.tv_nsec;
 }

@@ -16,7 +16,5 @@
 extern void place_observe(bool is_starting, Place *here, Signs *signs);
 extern bool place_has_connected(void);
 extern OldPath place_revisit(const Place *then, const Place *here);
-extern bool place_is_newly_restored(bool is_starting);
-extern bool place_is_unused_copy(const Place *here, const Signs *signs);
 
 #endif

@@ -11,7 +11,7 @@
 #include "pure/claim_record.h"
 #include "pure/encoding.h"
 #include "pure/host_name.h"
-#include "pure/layout.h"
+#include "pure/layout_text.h"
 #include "pure/mark_image.h"
 #include "pure/origin_record.h"
 #include "pure/shard_list.h"
@@ -175,7 +175,7 @@ fuzz_origin(const char *bytes, size_t size)
 	for (size_t i = sizeof(old.format); i < sizeof(old) && size > 0; i++)
 		((char *) &old)[i] = bytes[i % size];
 	CHECK(origin_parse_format1((char *) &old, sizeof(old), &(Place){0},
-							   &(Signs){0}, size % 2, &record));
+							   &record));
 	CHECK(strlen(record.source) < MAX_PLACE_TEXT);
 	origin_seal(&record);
 	CHECK(origin_parse((char *) &record, sizeof(record), &again));

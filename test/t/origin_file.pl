@@ -3,7 +3,7 @@ use strict;
 use warnings;
 
 use PostgreSQL::Test::Utils;
-use Snowflake::Copies qw(cold_copy generates is_copy);
+use Snowflake::Copies qw(generates is_copy);
 use Snowflake::Node;
 use Snowflake::Release qw(stored);
 use Snowflake::Util    qw(replace_file);
@@ -77,62 +77,22 @@ my %copies = ('a file from elsewhere' => format1(), 'a copied shard' => format1(
 for my $name (sort keys %copies)
 {
 	restart_with($copies{$name});
-	like($node->sql($draw), qr/^7\nwarning\|.*copy of another/, "format 1, $name: it warns and generates, as it did");
+	is_copy($node, "format 1, $name: it is a copy, as the file says");
+	$node->sql('SELECT snowflake_accept_copy()');
+	generates($node, 'until it is accepted');
 }
 
 replace_file($file, format1(place => $here));
 $copy = $node->copy('restored');
-is_copy($copy, 'format 1: a backup that is restored now has never generated, and refuses');
-
-# Release 1.1 let such a copy generate, and left its file as it was.
-$copy->sql('SELECT snowflake_accept_copy(), snowflake_nextval()');
-for my $when (qw(before after))
-{
-	$copy->stop;
-	replace_file($copy->data_dir . '/snowflake.origin', format1(place => $here));
-	$copy->start if $when eq 'after';
-	system_or_bail('chown', '-R', $>, $copy->data_dir);
-	$copy->start if $when eq 'before';
-	like(($copy->psql('postgres', $draw))[1], qr/^7\nwarning\|.*copy of another/, "format 1: one that has generated carries on, with a chown $when its start");
-}
-$copy->stop;
-
-# The pause puts the restore well before the second start.
-$copy = $node->copy('restarted', backup => 'restored');
-$copy->sql('SELECT pg_sleep(1.1)');
-$copy->restart;
-is_copy($copy, 'format 1: a backup that is restarted before its first id refuses');
-$copy->stop;
-$node->stop;
-$copy = cold_copy($node, 'cold');
-$copy->start;
-is_copy($copy, "format 1: so does a copy of a stopped server's files");
-$copy->stop;
-$node->start;
-
-$copy = $node->copy('renamed', backup => 'restored', init => { has_streaming => 1 });
-$copy->stop;
-replace_file($copy->data_dir . '/snowflake.origin', format1(source => $here, standing_by => "\1"));
-$copy->configure(primary_conninfo => '');
-$copy->start;
-$copy->promote;
-is($copy->error_of('SELECT snowflake_nextval()'), '', 'format 1: a known standby that comes back under a new name, without its primary, generates');
-$copy->stop;
-$copy = $node->copy('promoted', backup => 'restored', init => { has_streaming => 1 });
-$copy->promote;
-$copy->restart;
-is($copy->error_of('SELECT snowflake_nextval()'), '', 'format 1: a standby that is promoted, and restarted before its first id, generates');
+is_copy($copy, 'format 1: a restored backup refuses');
 $copy->stop;
 $copy = $node->copy('standby', backup => 'restored', init => { has_streaming => 1 });
 $copy->promote;
-generates($copy, 'and so does one that is not restarted');
+generates($copy, 'format 1: a promoted standby takes over the shard');
 $copy->stop;
 
-$node->configure('snowflake.on_copy' => 'refuse');
-for my $name (sort keys %copies)
-{
-	restart_with($copies{$name});
-	is_copy($node, "format 1, $name: where it was set to refuse, it still does");
-}
+$node->configure('snowflake.on_copy' => 'warn');
+restart_with(format1());
+like($node->sql($draw), qr/^7\nwarning\|.*copy of another/, "format 1: under 1.1's default policy, a copy warns and generates");
 
 done_testing();

@@ -5,6 +5,7 @@ use warnings;
 
 use PostgreSQL::Test::Utils;
 use Snowflake::Coordinator;
+use Snowflake::Copies qw($is_copy);
 use Snowflake::Leases qw(leased ready);
 use Snowflake::Node;
 use Snowflake::Release qw($current @releases stored load_release readings);
@@ -29,14 +30,17 @@ for my $release (@releases)
 	$node->stop('immediate');
 	unlink glob $node->data_dir . '/snowflake.*';
 	append_to_file($node->mark_file, stored($release, 'snowflake.mark'));
-	if (-e "test/releases/$release/snowflake.origin")
-	{
-		# The file names the place where it was captured, so put in this server's.
-		my $origin = stored($release, 'snowflake.origin');
-		substr $origin, 24, 1536, pack 'a1536', sprintf 'host "localhost", directory "%s", port %d', $node->data_dir, $node->port;
-		append_to_file($node->data_dir . '/snowflake.origin', $origin);
-	}
+	my $has_origin = -e "test/releases/$release/snowflake.origin";
+	append_to_file($node->data_dir . '/snowflake.origin', stored($release, 'snowflake.origin')) if $has_origin;
 	$node->start;
+	if ($has_origin)
+	{
+		# The file names the server on which it was captured, and the shards that were used there.
+		like($node->error_of("SELECT snowflake_nextval('standard', $_)", 'old'), qr/55000: $is_copy $_\n/, "$release: the origin file has shard $_")
+		  for 5, 7;
+		ok($node->log_contains(qr/copied from host "[^"]+", directory "[^"]+capture_main_data/), "$release: and its place");
+		$node->sql('SELECT snowflake_accept_copy()', 'old');
+	}
 	is($node->sql($insert, 'old'), '2030-01-01 01:00:01+00', "$release: before the update, ids carry on from the mark file");
 	is($node->sql("ALTER EXTENSION snowflake UPDATE; SELECT extversion FROM pg_extension WHERE extname = 'snowflake'", 'old'),
 		$current, "$release: the update");
