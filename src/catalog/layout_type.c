@@ -10,6 +10,7 @@
 #include "mb/pg_wchar.h"
 #include "utils/builtins.h"
 
+#include "pure/layout_text.h"
 #include "common/clock.h"
 #include "common/restoring.h"
 #include "common/result_row.h"

@@ -41,19 +41,7 @@ typedef struct Preset
 /* "standard" comes first, and a NULL name ends the list. */
 extern const Preset layout_presets[];
 
-/*
- * Why a valid text may not mean what its author meant, and what it could mean.
- */
-typedef struct Doubt
-{
-	Cause cause; /* empty if there is no doubt */
-	int count;
-	Layout readings[8]; /* the likeliest first */
-} Doubt;
-
-extern bool layout_parse(const char *text, Layout *layout, Cause *cause,
-						 Doubt *doubt);
-extern void layout_format(const Layout *layout, char text[MAX_LAYOUT_TEXT]);
+extern const Preset *find_preset(const char *name);
 
 static inline bool
 layout_equal(const Layout *a, const Layout *b)

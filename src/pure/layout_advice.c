@@ -7,6 +7,10 @@
 #include "pure/epoch.h"
 #include "pure/layout_advice.h"
 
+const char *const key_names[KEY_COUNT] = {"epoch",	"tick",		"time",
+										  "shard",	"sequence", "datacenter",
+										  "worker", "order"};
+
 static void doubt_epoch(const Typed *typed, const Layout *layout,
 						Doubt *doubt);
 static void doubt_widths(const Typed *typed, const Layout *layout,

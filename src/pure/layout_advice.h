@@ -5,7 +5,32 @@
 #ifndef SNOWFLAKE_LAYOUT_ADVICE_H
 #define SNOWFLAKE_LAYOUT_ADVICE_H
 
-#include "pure/layout_names.h"
+#include "pure/layout.h"
+
+typedef enum Key
+{
+	KEY_EPOCH,
+	KEY_TICK,
+	KEY_TIME,
+	KEY_SHARD,
+	KEY_SEQUENCE,
+	KEY_DATACENTER,
+	KEY_WORKER,
+	KEY_ORDER,
+	KEY_COUNT
+} Key;
+
+extern const char *const key_names[KEY_COUNT];
+
+/*
+ * Why a valid text may not mean what its author meant, and what it could mean.
+ */
+typedef struct Doubt
+{
+	Cause cause; /* empty if there is no doubt */
+	int count;
+	Layout readings[8]; /* the likeliest first */
+} Doubt;
 
 /* What the text said that the layout itself does not keep. */
 typedef struct Typed

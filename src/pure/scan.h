@@ -54,6 +54,22 @@ scan_word(const char **p, const char *word)
 	return true;
 }
 
+/* Ignores spaces; an underscore may be typed as a hyphen, or left out. */
+static inline bool
+same_word(const char *typed, const char *word)
+{
+	for (; *word != '\0'; word++)
+	{
+		scan_spaces(&typed);
+		if (scan_char(&typed, *word))
+			continue;
+		if (*word != '_')
+			return false;
+		scan_char(&typed, '-');
+	}
+	return *typed == '\0';
+}
+
 /*
  * Step over a run of digits and return how many there were.  A number too
  * large for any of our uses reads as PG_INT64_MAX.

@@ -7,6 +7,7 @@
 #include <time.h>
 
 #include "pure/epoch.h"
+#include "pure/layout_text.h"
 #include "unit.h"
 
 #define ROUNDS 100000
