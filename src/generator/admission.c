@@ -218,7 +218,7 @@ check_claim(const Limits *limits, const Waited *waited,
 				: errmsg("the claim on snowflake shard %d ended at %s",
 						 admission->shard, time_to_text(limits->claim.until)),
 			failing ? errdetail("The last attempt to claim one failed: %s.",
-								problem)
+								claim_problem_for_user(problem))
 					: errdetail("The coordinator has not answered yet."),
 			errhint("Check snowflake.coordinator and snowflake.lease_shards. The server keeps trying, and ids resume once it holds a shard."));
 }

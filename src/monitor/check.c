@@ -196,7 +196,8 @@ check_lease(FunctionCallInfo fcinfo)
 		add_problem(fcinfo, "warning",
 					psprintf("the claim on shard %d is not being renewed, and ends at %s%s%s",
 							 claim.shard, time_to_text(claim.until),
-							 is_failing ? ": " : "", problem),
+							 is_failing ? ": " : "",
+							 claim_problem_for_user(problem)),
 					"Check the coordinator and the server's log. Ids stop when the claim ends.");
 	if (survey_current()->is_full)
 		add_problem(fcinfo, "warning",

@@ -8,10 +8,12 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_authid.h"
 #include "miscadmin.h"
 #include "port/pg_crc32c.h"
 #include "storage/ipc.h"
 #include "storage/latch.h"
+#include "utils/acl.h"
 
 #include "common/settings.h"
 #include "state/claim.h"
@@ -76,6 +78,16 @@ claim_problem(char problem[MAX_PROBLEM_TEXT])
 	strlcpy(problem, shared->problem, MAX_PROBLEM_TEXT);
 	gate_unlock();
 	return *problem != '\0';
+}
+
+/* A problem may name hosts from snowflake.coordinator, a hidden setting. */
+const char *
+claim_problem_for_user(const char *problem)
+{
+	if (*problem == '\0' ||
+		has_privs_of_role(GetUserId(), ROLE_PG_READ_ALL_SETTINGS))
+		return problem;
+	return "the reason is in the server's log";
 }
 
 /* Have the worker see whether a renewal is due. */

@@ -33,6 +33,7 @@ typedef struct Lease
 extern void claim_attach(void);
 extern Claim claim_current(void);
 extern bool claim_problem(char problem[MAX_PROBLEM_TEXT]);
+extern const char *claim_problem_for_user(const char *problem);
 extern void claim_request(void);
 extern Lease claim_serve(void);
 extern void claim_prepare(int64 next_owner);

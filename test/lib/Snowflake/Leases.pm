@@ -172,10 +172,17 @@ sub outage
 	is($running->status('ids_issued, waits'), '20000|0', 'coordinator down: ids flow, without one wait');
 	like($running->sql('SELECT problem FROM snowflake_check()'), qr/^the claim on shard \d is not being renewed.*: /,
 		'and the check says so');
+	like($running->sql('CREATE ROLE plain; SET ROLE plain; SELECT problem FROM snowflake_check()'), qr/ends at [^a-z]*: the reason is in the server's log\z/,
+		'but keeps the reason, which may name a host, from an ordinary role');
 	$running->set_clock(610);
 	fails_with($running, qr/could not talk|did not answer/, 'until the claim ends');
 	fails_with($new, qr/could not talk|did not answer/, 'a new server');
 	is($new->sql('SELECT snowflake_shard(4096)'), 1, 'which still decodes');
+	my $hidden = qr/failed: the reason is in the server's log\./;
+	like($new->sql('CREATE ROLE plain; SET ROLE plain; TABLE snowflake_status'), $hidden, 'an ordinary role gets no reason from the status');
+	like($new->sql('SET ROLE plain; SELECT hint FROM snowflake_check()'), $hidden, 'nor from the check');
+	like($new->error_of('SET ROLE plain; SELECT snowflake_next_id()'), $hidden, 'nor from the generator');
+	like($new->sql('SET ROLE pg_monitor; TABLE snowflake_status'), qr/could not talk|did not answer/, 'a role that may read the setting gets it');
 
 	$coordinator->start;
 	is(ready($running), $shard, 'the running server recovers');
