@@ -45,7 +45,7 @@ BEGIN
 		SELECT 'error', name, format('type %s is too narrow for ids of layout "%s"', atttypid::regtype, layout_name),
 			'Run snowflake_convert() on the key, which widens the columns that refer to it.'
 		FROM col WHERE attinhcount = 0
-			AND CASE WHEN attlen IN (2, 4) THEN @extschema@.snowflake_max_id('infinity', layout) >> (8 * attlen - 1) > 0 END
+			AND CASE WHEN attlen IN (2, 4) THEN @extschema@.snowflake_max_id('infinity'::timestamptz, layout) >> (8 * attlen - 1) > 0 END
 		UNION
 		SELECT 'warning', name, format('the column has an id whose time is %s', ahead),
 			'New ids sort before it, and can one day collide with it. Find out where it came from, and give such rows new ids.'
