@@ -19,6 +19,7 @@ CREATE TEMP TABLE before AS SELECT columns::text FROM columns;
 SELECT pg_temp.try($$snowflake_convert('users', 'id')$$);
 SELECT snowflake_convert('users', 'id', dry_run => true, force => true);
 SELECT count(*) AS changed FROM (SELECT columns::text FROM columns EXCEPT TABLE before) s;
+SET client_min_messages = warning;
 SELECT count(*) FROM snowflake_convert('users', 'id', force => true);
 TABLE columns;
 SELECT snowflake_convert('users', 'id');
@@ -108,7 +109,6 @@ SELECT public.snowflake_convert('full_up', 'id');
 INSERT INTO full_up DEFAULT VALUES RETURNING id > 0;
 DROP FUNCTION public.snowflake_next_id(text);
 
-SET client_min_messages = warning;
 DROP TABLE before;
 DROP SCHEMA c CASCADE;
 DROP ROLE regress_convert_owner, regress_convert_other;

@@ -1,4 +1,4 @@
-# Any role can call our functions, internal ones too, with any object as an argument.
+# Any role can call our functions, internal ones too, with any object or text as an argument.
 use strict;
 use warnings;
 
@@ -65,5 +65,51 @@ my ($calls, @faults) = split /\n/, $node->sql(q{
 	SELECT pg_temp.call_all()});
 cmp_ok($calls, '>', 900, "$calls calls were made");
 is(join("\n", @faults), '', 'none crashed or met an internal error');
+
+# An API gateway calls any function for anybody, with values of the caller's choice.  Each text, name and column gets SQL
+# that would move a sequence if it were run as a statement, as an expression, or after the end of a name or a literal.
+($calls, my @ran) = split /\n/, $node->sql(q{
+	CREATE SEQUENCE moved; GRANT ALL ON moved TO PUBLIC;
+	SET ROLE plain; CREATE TABLE ranged (id bigint CHECK (id > 0)) PARTITION BY RANGE (id); RESET ROLE;
+	CREATE TEMP TABLE offers AS SELECT format(form, 'nextval(''public.moved'')') AS sql FROM unnest(ARRAY[
+		'SELECT %s', '%s > 0', '%s', 'DEFAULT; SELECT %s', 'id) + %s FROM public.t --', 'id") + %s FROM public.t --', 'x''; SELECT %s --']) form;
+	CREATE FUNCTION pg_temp.argument(type regtype, sql text) RETURNS text RETURN format('%L::%s', CASE type::text
+		WHEN 'text' THEN sql WHEN 'name' THEN sql WHEN 'text[]' THEN ARRAY[sql]::text WHEN 'name[]' THEN ARRAY[sql]::text
+		WHEN 'pg_attribute[]' THEN (
+			SELECT array_agg(jsonb_populate_record(a, jsonb_build_object('attname', sql)))::text FROM pg_attribute a
+			WHERE attrelid = 't'::regclass AND attnum > 0)
+		WHEN 'regclass' THEN 'ranged' WHEN 'regclass[]' THEN '{v}' WHEN 'snowflake_layout' THEN 'standard' WHEN 'boolean' THEN 'false'
+		WHEN 'timestamp with time zone' THEN '2026-01-01' WHEN 'interval' THEN '1 day' WHEN 'bigint[]' THEN '{1}' ELSE '1' END, type);
+	CREATE FUNCTION pg_temp.offer_all() RETURNS SETOF text LANGUAGE plpgsql AS $$
+	DECLARE
+		-- One argument in turn gets the SQL, while the others get a plain word.
+		calls text[] := ARRAY(
+			SELECT format('SELECT %s(%s)', proname, (
+				SELECT string_agg(pg_temp.argument(type, CASE n WHEN place THEN sql ELSE 'id' END), ', ' ORDER BY n)
+				FROM unnest(proargtypes::regtype[]) WITH ORDINALITY every (type, n)))
+			FROM pg_proc, unnest(proargtypes::regtype[]) WITH ORDINALITY one (offered, place), offers
+			WHERE proname LIKE 'snowflake%' AND offered = ANY ('{text, text[], name, name[], pg_attribute[]}'::regtype[]));
+		call text;
+	BEGIN
+		RETURN NEXT cardinality(calls);
+		FOREACH call IN ARRAY calls LOOP
+			BEGIN
+				SET LOCAL ROLE plain;
+				EXECUTE call;
+				RAISE 'roll back';
+			EXCEPTION WHEN OTHERS THEN NULL;
+			END;
+			RETURN QUERY SELECT call FROM moved WHERE is_called;
+			PERFORM setval('moved', 1, false);
+		END LOOP;
+	END $$;
+	SELECT pg_temp.offer_all()});
+cmp_ok($calls, '>', 200, "$calls calls offered SQL");
+is(join("\n", @ran), '', 'none ran it');
+
+# A forged column must not make a function read what the gateway does not offer.
+$node->sql('CREATE TABLE unoffered AS SELECT 1e15::bigint AS id; GRANT SELECT ON unoffered TO plain');
+is($node->sql(q{SET ROLE plain; SELECT c.* FROM pg_attribute a, snowflake_internal_check_ids(ARRAY[a], 'standard', false, true, false) c
+	WHERE attrelid = 'unoffered'::regclass AND attname = 'id'}), '', "only a table's owner has its ids read");
 
 done_testing();

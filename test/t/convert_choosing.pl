@@ -41,6 +41,30 @@ is($node->sql(q{SELECT string_agg(sequencename, ' ' ORDER BY sequencename) FROM 
 is($node->sql(q{SELECT column_default FROM information_schema.columns WHERE (table_name, column_name) = ('users', 'id')}),
 	'snowflake_next_id()', 'the default has no "nextval" in it');
 
+# These defaults look their sequence up by name at each insert.
+$node->sql(q{CREATE SCHEMA late; SET search_path = late; CREATE SEQUENCE users_seq; CREATE SEQUENCE other.users_seq;
+	CREATE SEQUENCE "Posts"; CREATE SEQUENCE other.far_seq; CREATE SEQUENCE other.named; CREATE SEQUENCE named;
+	CREATE TABLE users (id int PRIMARY KEY DEFAULT nextval('USERS_SEQ'::text));
+	CREATE TABLE posts (id int PRIMARY KEY DEFAULT nextval('"Posts"'::varchar));
+	CREATE TABLE far (id int PRIMARY KEY DEFAULT nextval('far_seq'::text));
+	CREATE TABLE qualified (id int PRIMARY KEY DEFAULT nextval('other.named'::text));
+	CREATE TABLE doubled (id int PRIMARY KEY DEFAULT 2 * nextval('gone'::text));
+	CREATE TABLE parted (id bigint DEFAULT nextval('gone'::text)) PARTITION BY RANGE (id)});
+my $said = $node->error_of(q{SELECT snowflake_convert_schema('late')});
+like($said, qr/late\.doubled\.id has a default that is more.*late\.parted\.id is not a primary key/s, 'late-bound defaults are seen');
+is($node->sql(q{SELECT string_agg(tbl::text, ' ' ORDER BY tbl::text) FROM snowflake_columns WHERE tbl::text LIKE 'late.%'}),
+	'late.far late.posts late.qualified late.users', 'and the plain ones are converted');
+is($node->sql(q{SELECT string_agg(schemaname || '.' || sequencename, ' ' ORDER BY schemaname) FROM pg_sequences WHERE schemaname <> 'public'}),
+	'late.named other.users_seq', 'their sequences are gone, and the namesakes stay');
+like($node->error_of(q{SELECT snowflake_drop_partitions('late.parted', now())}), qr/55000: .*ids come from a sequence/, 'partitions know them too');
+like($said, qr/cannot see everything.*$_/s, "a conversion ends by naming: $_") for 'without a foreign key', 'lastval', 'OID', 'hold no time', 'NOT EXISTS';
+like($node->error_of("SELECT $_"), qr/NOTICE: +00000: nothing to convert\nDETAIL/, "$_ says that it did nothing")
+  for q{snowflake_convert_schema('late')}, q{snowflake_convert('late.users', 'id')};
+
+$node->sql('CREATE TABLE other.actors (id serial PRIMARY KEY); INSERT INTO other.actors VALUES (-99), (1)');
+like($node->error_of(q{SELECT snowflake_convert_schema('other')}), qr/NOTICE: .*other\.actors\.id has id -99, which holds no time\nHINT: +The row keeps/,
+	'a system row is named');
+
 # The lock table of this server is small.
 $node->sql(q{CREATE SCHEMA many; SET search_path = many; CREATE TABLE t0 (id serial PRIMARY KEY);
 	SELECT format('CREATE TABLE t%s (id serial PRIMARY KEY, up int REFERENCES t%s, body text); CREATE INDEX ON t%1$s (up);', n, n - 1)

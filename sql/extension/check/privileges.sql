@@ -12,7 +12,7 @@ AS $$
 		FROM pg_class, aclexplode(relacl)
 		WHERE relname = 'snowflake_mark' AND relnamespace = (SELECT extnamespace FROM pg_extension WHERE extname = 'snowflake')
 			AND privilege_type <> 'SELECT' AND grantee NOT IN (SELECT oid FROM pg_roles WHERE rolsuper)
-			AND grantee NOT IN ('pg_database_owner'::regrole, (SELECT datdba FROM pg_database WHERE datname = current_database()))
+			AND grantee NOT IN (to_regrole('pg_database_owner'), (SELECT datdba FROM pg_database WHERE datname = current_database()))
 		GROUP BY 1, 2)
 	SELECT 'warning', name, format('%s has %s on it', role, rights),
 		format('REVOKE %s ON SEQUENCE %s FROM %s;', rights, name, role)

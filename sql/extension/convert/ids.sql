@@ -1,23 +1,48 @@
 -- The ids that the keys hold already.  New ids must exceed them, or the conversion is refused.  An id
 -- that is too large to count as a counter's will read as a time, which is a risk unless it is known to hold one.
+--
+-- The settings keep a table's policies and constraints from running when it is read.
 
 CREATE OR REPLACE FUNCTION snowflake_internal_check_ids(keys pg_attribute[], layout snowflake_layout, layout_given boolean,
-	dry_run boolean) RETURNS TABLE (object text, fact text, remedy text)
+	dry_run boolean, force boolean) RETURNS TABLE (object text, fact text, remedy text)
 	LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE
 	SET search_path = pg_catalog, pg_temp
 	SET row_security = off
+	SET constraint_exclusion = off
 AS $$
 DECLARE
 	first_timed bigint := least(1::bigint << 40,
 		@extschema@.snowflake_min_id((@extschema@.snowflake_layout_info(layout)).epoch + interval '1 hour', layout));
 	key pg_attribute;
+	family pg_attribute[];
+	planned record;
+	lowest bigint;
 	highest bigint;
 	next_id bigint;
 	fitting text;
 BEGIN
 	FOREACH key IN ARRAY keys LOOP
+		-- A conversion has made sure of this already, but any role may call this function.
+		CONTINUE WHEN NOT EXISTS (SELECT FROM pg_class WHERE oid = key.attrelid AND relkind IN ('r', 'p') AND pg_has_role(relowner, 'USAGE'));
+		EXECUTE format('LOCK TABLE %s IN ACCESS SHARE MODE', key.attrelid::regclass);
+		family := @extschema@.snowflake_internal_family(ARRAY[key]);
 		object := format('column %s.%I', key.attrelid::regclass, key.attname);
-		EXECUTE format('SELECT max(%I)::bigint FROM %s', key.attname, key.attrelid::regclass) INTO highest;
+
+		-- To plan any query on a table, the server evaluates the constant parts of its indexes, statistics and partition key.
+		SELECT pg_describe_object(catalog, part, 0) AS name, role INTO planned
+		FROM unnest(family), LATERAL (
+				SELECT 'pg_class'::regclass, attrelid
+				UNION ALL SELECT 'pg_class'::regclass, indexrelid FROM pg_index WHERE indrelid = attrelid AND num_nonnulls(indexprs, indpred) > 0
+				UNION ALL SELECT tableoid, oid FROM pg_statistic_ext WHERE stxrelid = attrelid) parts (catalog, part),
+			@extschema@.snowflake_internal_other_role(catalog, part, false) role
+		WHERE role IS NOT NULL ORDER BY part LIMIT 1;
+		IF FOUND THEN
+			fact := format('has ids that are not checked, because reading them may run code of role %s in %s', planned.role, planned.name);
+			remedy := format('Convert as %s. A real run that is forced does read them, as any query of yours would.', planned.role);
+			RETURN NEXT;
+			CONTINUE WHEN dry_run OR NOT force;
+		END IF;
+		EXECUTE format('SELECT min(%1$I)::bigint, max(%1$I)::bigint FROM %2$s', key.attname, key.attrelid::regclass) INTO lowest, highest;
 
 		-- Drawing an id also proves that inserts will work.  A dry run assumes the highest id that could be drawn.
 		IF NOT dry_run THEN
@@ -36,9 +61,14 @@ BEGIN
 					'No preset would fit. Use a custom layout with an earlier epoch, or renumber the highest rows.');
 		END IF;
 
+		IF lowest < 0 THEN
+			RAISE NOTICE '% has id %, which holds no time', object, lowest USING
+				HINT = 'The row keeps its id. Use snowflake_timestamp_or_null() on this column, or leave such rows out with a lower bound.';
+		END IF;
+
 		CONTINUE WHEN highest IS NULL OR highest < first_timed;
 		fact := format('has ids that will read as times, up to %s in layout "%s"', @extschema@.snowflake_timestamp(highest, layout), layout);
-		IF @extschema@.snowflake_internal_is_serial(key) THEN
+		IF EXISTS (SELECT FROM @extschema@.snowflake_internal_serial(key.attrelid, key.attnum)) THEN
 			remedy := 'They came from a sequence, so never select or drop those rows by the time in their ids.';
 			RETURN NEXT;
 		ELSIF NOT layout_given AND NOT EXISTS (SELECT FROM @extschema@.snowflake_columns(key.attrelid::regclass, key.attname)) THEN
@@ -52,6 +82,6 @@ $$;
 CREATE OR REPLACE FUNCTION snowflake_internal_presets() RETURNS SETOF snowflake_layout
 	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
 
-COMMENT ON FUNCTION snowflake_internal_check_ids(pg_attribute[], snowflake_layout, boolean, boolean)
+COMMENT ON FUNCTION snowflake_internal_check_ids(pg_attribute[], snowflake_layout, boolean, boolean, boolean)
 	IS 'internal: judge the existing ids of columns that are to be converted';
 COMMENT ON FUNCTION snowflake_internal_presets() IS 'internal: the presets';

@@ -1,15 +1,30 @@
 -- The columns that a conversion is asked for.
 
--- Whether a column draws from a sequence and does nothing more.  A dump may have lost
+-- One row if a column draws from a sequence and does nothing more.  A dump may have lost
 -- a serial's ownership of its sequence, so the default decides.
-CREATE OR REPLACE FUNCTION snowflake_internal_is_serial(col pg_attribute) RETURNS boolean
-	LANGUAGE sql STABLE STRICT PARALLEL UNSAFE
+--
+-- A default such as nextval('users_seq'::text) looks its sequence up at each insert, and the catalogs record no
+-- dependency.  "late_bound" is then the sequence of that name in the table's schema, or else the only one of that name.
+CREATE OR REPLACE FUNCTION snowflake_internal_serial(rel oid, num smallint) RETURNS TABLE (late_bound oid)
+	LANGUAGE sql STABLE STRICT PARALLEL UNSAFE ROWS 1
 	SET search_path = pg_catalog, pg_temp
 AS $$
-	SELECT col.attidentity <> '' OR EXISTS (
-		SELECT FROM pg_attrdef d JOIN pg_depend ON (classid, objid) = (d.tableoid, d.oid)
-		WHERE (adrelid, adnum) = (col.attrelid, col.attnum) AND (refclassid, refobjsubid) = ('pg_class'::regclass, 0)
-			AND pg_get_expr(adbin, adrelid) = format('nextval(%L::regclass)', refobjid::regclass))
+	WITH call AS MATERIALIZED (
+		SELECT d.tableoid, d.oid, relnamespace AS home, pg_get_expr(adbin, 0) AS expression
+		FROM pg_attrdef d JOIN pg_attribute ON (attrelid, attnum) = (adrelid, adnum) JOIN pg_class c ON c.oid = adrelid
+		WHERE (adrelid, adnum) = (rel, num) AND attgenerated = '')
+	SELECT NULL::oid FROM pg_attribute WHERE (attrelid, attnum) = (rel, num) AND attidentity <> ''
+	UNION ALL
+	SELECT NULL FROM call JOIN pg_depend ON (classid, objid) = (call.tableoid, call.oid)
+	WHERE (refclassid, refobjsubid) = ('pg_class'::regclass, 0) AND expression = format('nextval(%L::regclass)', refobjid::regclass)
+	UNION ALL
+	SELECT (
+		SELECT coalesce(min(c.oid) FILTER (WHERE relnamespace = home), CASE count(*) WHEN 1 THEN min(c.oid) END)
+		FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+		WHERE relkind = 'S' AND relname IN (name::name, split_part(name, '.', -1)::name) AND name IN (relname, nspname || '.' || relname))
+	FROM call, split_part(expression, '''', 2) literal,
+		LATERAL (SELECT CASE WHEN literal LIKE '%"%' THEN replace(literal, '"', '') ELSE lower(literal COLLATE "C") END) spelled (name)
+	WHERE expression IN (format('nextval((%L::text)::regclass)', literal), format('nextval((%L::character varying)::regclass)', literal))
 $$;
 
 -- The keys that snowflake_convert_schema() takes.  A notice names the other columns that use a sequence.
@@ -47,12 +62,13 @@ BEGIN
 			WHEN (attnum = ANY (conkey)) IS NOT TRUE THEN 'is not a primary key'
 			WHEN cardinality(conkey) > 1 THEN 'is part of a composite key'
 			WHEN attlen NOT IN (2, 4, 8) THEN 'has type ' || format_type(atttypid, atttypmod)
-			WHEN NOT @extschema@.snowflake_internal_is_serial(a) THEN 'has a default that is more than a call of nextval()' END AS reason
+			WHEN NOT EXISTS (SELECT FROM @extschema@.snowflake_internal_serial(attrelid, attnum))
+				THEN 'has a default that is more than a call of nextval()' END AS reason
 		FROM pg_class c JOIN pg_attribute a ON attrelid = c.oid LEFT JOIN pg_constraint ON conrelid = c.oid AND contype = 'p'
 		WHERE relnamespace = schema AND relkind IN ('r', 'p') AND c.oid <> ALL (exclude) AND attinhcount = 0 AND NOT attisdropped
 			AND (attidentity <> '' OR atthasdef AND EXISTS (
-				SELECT FROM pg_attrdef d JOIN pg_depend ON (classid, objid) = (d.tableoid, d.oid) JOIN pg_sequence ON seqrelid = refobjid
-				WHERE (adrelid, adnum) = (attrelid, attnum) AND refclassid = c.tableoid OFFSET 0))) serial;
+				SELECT FROM pg_attrdef WHERE (adrelid, adnum) = (attrelid, attnum)
+					AND strpos(adbin::text, format(':funcid %s ', 'nextval'::regproc::oid)) > 0 OFFSET 0))) serial;
 	IF passed_over IS NOT NULL THEN
 		RAISE NOTICE 'some columns keep their sequence' USING DETAIL = array_to_string(passed_over, E'\n'),
 			HINT = 'To convert such a column too, name it in snowflake_convert().';
@@ -125,7 +141,7 @@ BEGIN
 END
 $$;
 
-COMMENT ON FUNCTION snowflake_internal_is_serial(pg_attribute) IS 'internal: whether a column is a serial or an identity';
+COMMENT ON FUNCTION snowflake_internal_serial(oid, smallint) IS 'internal: whether a column is a serial or an identity';
 COMMENT ON FUNCTION snowflake_internal_serial_keys(regnamespace, snowflake_layout, regclass[])
 	IS 'internal: the serial and identity primary keys of a schema';
 COMMENT ON FUNCTION snowflake_internal_key(regclass, name, snowflake_layout, boolean)

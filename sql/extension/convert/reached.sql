@@ -4,7 +4,7 @@
 
 -- The holders of the keys' ids: the keys, and the columns that refer to them down chains of
 -- foreign keys.  A column has one type throughout a hierarchy, so parents and children count too.
-CREATE OR REPLACE FUNCTION snowflake_internal_holders(keys pg_attribute[]) RETURNS pg_attribute[]
+CREATE OR REPLACE FUNCTION snowflake_internal_id_columns(keys pg_attribute[]) RETURNS pg_attribute[]
 	LANGUAGE sql STABLE STRICT PARALLEL UNSAFE
 	SET search_path = pg_catalog, pg_temp
 	SET enable_seqscan = off
@@ -27,15 +27,7 @@ AS $$
 			LATERAL (SELECT a FROM pg_attribute a WHERE (attrelid, attnum) = (rel, num) OFFSET 0) found)
 $$;
 
--- The holders that must be widened.
-CREATE OR REPLACE FUNCTION snowflake_internal_narrow(keys pg_attribute[]) RETURNS pg_attribute[]
-	LANGUAGE sql STABLE STRICT PARALLEL UNSAFE
-	SET search_path = pg_catalog, pg_temp
-AS $$
-	SELECT ARRAY(SELECT a FROM unnest(@extschema@.snowflake_internal_holders(keys)) a WHERE attlen IN (2, 4))
-$$;
-
--- The views that use those columns, directly or through other views.  Each comes after the
+-- The views that use the columns to be widened, directly or through other views.  Each comes after the
 -- views that it uses.  The bound on the depth is there only to end a cycle of views.
 CREATE OR REPLACE FUNCTION snowflake_internal_views(narrow pg_attribute[]) RETURNS regclass[]
 	LANGUAGE sql STABLE STRICT PARALLEL UNSAFE
@@ -68,7 +60,6 @@ AS $$
 		SELECT a FROM below, LATERAL (SELECT a FROM pg_attribute a WHERE (attrelid, attname) = (rel, name) OFFSET 0) found)
 $$;
 
-COMMENT ON FUNCTION snowflake_internal_holders(pg_attribute[]) IS 'internal: the columns that are known to hold the ids of some keys';
-COMMENT ON FUNCTION snowflake_internal_narrow(pg_attribute[]) IS 'internal: the columns that a conversion widens';
+COMMENT ON FUNCTION snowflake_internal_id_columns(pg_attribute[]) IS 'internal: the columns that are known to hold the ids of some keys';
 COMMENT ON FUNCTION snowflake_internal_views(pg_attribute[]) IS 'internal: the views over some columns';
 COMMENT ON FUNCTION snowflake_internal_family(pg_attribute[]) IS 'internal: columns, with their inherited copies';

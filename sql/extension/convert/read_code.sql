@@ -23,12 +23,13 @@ AS $$
 		SELECT tableoid, oid, pg_describe_object(tableoid, oid, 0), '{}', false, encode(tgargs, 'escape')
 		FROM pg_trigger WHERE tgnargs > 0 AND tgparentid = 0
 		UNION ALL
-		-- The catalogs already show which defaults depend on a sequence.  Only a generated column's needs its table, and so a lock.
+		-- sequences.sql deals with the defaults that use a known sequence.  Only a generated column's needs its table, and so a lock.
 		SELECT d.tableoid, d.oid, format('column %s.%I', adrelid::regclass, attname), ARRAY[adrelid], attgenerated <> '',
 			pg_get_expr(adbin, CASE attgenerated WHEN '' THEN 0 ELSE adrelid END)
 		FROM pg_attrdef d JOIN pg_attribute ON (attrelid, attnum) = (adrelid, adnum)
 		WHERE attinhcount = 0 AND (attgenerated = '' OR adrelid IN (SELECT attrelid FROM unnest(holders)))
-			AND NOT EXISTS (SELECT FROM pg_depend WHERE (classid, objid, refclassid, refobjsubid) = (d.tableoid, d.oid, 'pg_class'::regclass, 0)))
+			AND NOT EXISTS (SELECT FROM pg_depend WHERE (classid, objid, refclassid, refobjsubid) = (d.tableoid, d.oid, 'pg_class'::regclass, 0))
+			AND NOT EXISTS (SELECT FROM @extschema@.snowflake_internal_serial(adrelid, adnum)))
 	SELECT object, CASE WHEN catalog = 'pg_proc'::regclass THEN oid END, tables, bare,
 		regexp_replace(regexp_replace(replace(translate(lower(source COLLATE "default"), '"@', ''), '\000', ' '),
 			$r$('[^']*')|--[^\n]*|/\*(?:[^*]|\*+[^*/])*\*+/$r$, '\1 ', 'g'), '\s+', ' ', 'g')

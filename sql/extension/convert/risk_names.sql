@@ -28,7 +28,7 @@ CREATE OR REPLACE FUNCTION snowflake_internal_small_columns(holders pg_attribute
 	SET search_path = pg_catalog, pg_temp
 AS $$
 	WITH col AS MATERIALIZED (
-		SELECT a, attrelid, attnum, attname, atttypid, atttypmod FROM pg_class c JOIN pg_attribute a ON attrelid = c.oid
+		SELECT attrelid, attnum, attname, atttypid, atttypmod FROM pg_class c JOIN pg_attribute ON attrelid = c.oid
 		WHERE c.oid >= 16384 AND relkind IN ('r', 'p', 'f', 'c') AND relpersistence <> 't' AND attnum > 0 AND NOT attisdropped AND attinhcount = 0
 			AND NOT EXISTS (SELECT FROM pg_depend WHERE (classid, objid) = (c.tableoid, c.oid) AND deptype = 'e')),
 	small AS MATERIALIZED (
@@ -39,7 +39,7 @@ AS $$
 		WHERE (attrelid, attnum) NOT IN (
 			SELECT attrelid, attnum FROM unnest(holders) UNION ALL SELECT conrelid, unnest(conkey) FROM pg_constraint WHERE contype = 'f'))
 	SELECT attrelid, attname, format_type(atttypid, atttypmod), capacity IN (2.0 ^ 15, 2.0 ^ 31) FROM unexplained
-	WHERE NOT @extschema@.snowflake_internal_is_serial(a)
+	WHERE NOT EXISTS (SELECT FROM @extschema@.snowflake_internal_serial(attrelid, attnum))
 $$;
 
 CREATE OR REPLACE FUNCTION snowflake_internal_name_risks(keys pg_attribute[], holders pg_attribute[], last_id bigint)

@@ -13,6 +13,9 @@ AS $$
 		FROM (SELECT refobjid, adrelid, adnum, NULL, adbin FROM pg_depend JOIN pg_attrdef d ON (d.tableoid, d.oid) = (classid, objid)
 				WHERE refclassid = 'pg_class'::regclass
 				UNION ALL
+				SELECT late_bound, adrelid, adnum, NULL::"char", adbin FROM pg_attrdef d, @extschema@.snowflake_internal_serial(adrelid, adnum)
+				WHERE NOT EXISTS (SELECT FROM pg_depend WHERE (classid, objid, refobjsubid) = (d.tableoid, d.oid, 0))
+				UNION ALL
 				SELECT objid, refobjid, refobjsubid, deptype, NULL FROM pg_depend
 				WHERE classid = 'pg_class'::regclass AND refclassid = classid) link (seq, rel, num, ownership, expression)
 			JOIN pg_sequence ON seqrelid = seq JOIN pg_attribute ON (attrelid, attnum) = (rel, num))
@@ -27,50 +30,4 @@ AS $$
 	FROM use WHERE seq IN (SELECT seq FROM use WHERE of_key) GROUP BY seq
 $$;
 
--- The steps of stage 1 come before the keys get their new defaults, and those of stage 2 after.
-CREATE OR REPLACE FUNCTION snowflake_internal_sequence_steps(family pg_attribute[]) RETURNS TABLE (stage int, step text)
-	LANGUAGE plpgsql STABLE STRICT PARALLEL UNSAFE
-	SET search_path = pg_catalog, pg_temp
-AS $$
-DECLARE
-	no_rewrite CONSTANT text := '; -- no rewrite; ACCESS EXCLUSIVE lock';
-	old record;
-BEGIN
-	FOR old IN
-		SELECT o.*, s.*, relnamespace, relowner, relacl
-		FROM @extschema@.snowflake_internal_sequences(family) o JOIN pg_sequence s ON seqrelid = seq JOIN pg_class c ON c.oid = seq
-		ORDER BY seqrelid
-	LOOP
-		-- An identity takes its sequence with it, so the other columns get a copy of the same name.
-		IF old.is_identity AND old.kept_for <> '{}' THEN
-			RETURN QUERY SELECT 1, unnest(ARRAY[
-				format('ALTER SEQUENCE %s RENAME TO %I', old.seq, 'snowflake_old_' || old.seqrelid) || no_rewrite,
-				format('CREATE SEQUENCE %s AS %s INCREMENT %s MINVALUE %s MAXVALUE %s START %s CACHE %s %s;',
-					old.seq, old.seqtypid::regtype, old.seqincrement, old.seqmin, old.seqmax, old.seqstart,
-					old.seqcache, CASE WHEN old.seqcycle THEN 'CYCLE' ELSE 'NO CYCLE' END),
-				format('SELECT pg_catalog.setval(%L, last_value, is_called) FROM %s.%I;',
-					old.seq, old.relnamespace::regnamespace, 'snowflake_old_' || old.seqrelid),
-				format('ALTER SEQUENCE %s OWNER TO %s', old.seq, old.relowner::regrole) || no_rewrite]
-				|| ARRAY(
-					SELECT format('GRANT %s ON SEQUENCE %s TO %s%s;', privilege_type, old.seq,
-						CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END,
-						CASE WHEN is_grantable THEN ' WITH GRANT OPTION' END)
-					FROM aclexplode(old.relacl) WHERE grantee <> old.relowner)
-				|| ARRAY(SELECT unnest(old.rebinding) || no_rewrite));
-		END IF;
-
-		IF old.is_identity THEN
-			RETURN QUERY SELECT 1, format('ALTER TABLE %s ALTER COLUMN %I DROP IDENTITY', old.owner_table, old.owner_column) || no_rewrite;
-		ELSIF old.kept_for = '{}' THEN
-			RETURN QUERY SELECT 2, format('DROP SEQUENCE %s;', old.seq);
-		ELSIF old.owner_table IS NOT NULL THEN
-			-- Tools must no longer take the sequence for the key's.
-			RETURN QUERY SELECT 1, format('ALTER SEQUENCE %s OWNED BY NONE; -- no rewrite; SHARE ROW EXCLUSIVE lock', old.seq);
-		END IF;
-	END LOOP;
-END
-$$;
-
 COMMENT ON FUNCTION snowflake_internal_sequences(pg_attribute[]) IS 'internal: the sequences that columns use or own';
-COMMENT ON FUNCTION snowflake_internal_sequence_steps(pg_attribute[])
-	IS 'internal: the statements that part columns from their sequences';

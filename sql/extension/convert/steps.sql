@@ -8,15 +8,47 @@ AS $$
 DECLARE
 	-- An ORM that compares defaults expects the call without an argument.
 	argument text := CASE WHEN layout::text <> 'standard' THEN format('%L::%s.snowflake_layout', layout, '@extschema@') END;
-	parting text[];
-	dropping text[];
+	no_rewrite CONSTANT text := '; -- no rewrite; ACCESS EXCLUSIVE lock';
+	old record;
+	parting text[];		-- what happens to the old sequences before the keys get their new defaults
+	dropping text[];	-- and what happens to them afterwards
 	recreating text[] := ARRAY(
 		SELECT step FROM unnest(views) WITH ORDINALITY v (view, place), @extschema@.snowflake_internal_view_steps(view) WITH ORDINALITY s
 		ORDER BY stage, place, s.ordinality);
 BEGIN
-	SELECT array_agg(step ORDER BY ordinality) FILTER (WHERE stage = 1), array_agg(step ORDER BY ordinality) FILTER (WHERE stage = 2)
-	INTO parting, dropping
-	FROM @extschema@.snowflake_internal_sequence_steps(@extschema@.snowflake_internal_family(keys)) WITH ORDINALITY;
+	FOR old IN
+		SELECT o.*, s.*, relnamespace, relowner, relacl
+		FROM @extschema@.snowflake_internal_sequences(@extschema@.snowflake_internal_family(keys)) o
+			JOIN pg_sequence s ON seqrelid = seq JOIN pg_class c ON c.oid = seq
+		ORDER BY seqrelid
+	LOOP
+		-- An identity takes its sequence with it, so the other columns get a copy of the same name.
+		IF old.is_identity AND old.kept_for <> '{}' THEN
+			parting := parting || ARRAY[
+				format('ALTER SEQUENCE %s RENAME TO %I', old.seq, 'snowflake_old_' || old.seqrelid) || no_rewrite,
+				format('CREATE SEQUENCE %s AS %s INCREMENT %s MINVALUE %s MAXVALUE %s START %s CACHE %s %s;',
+					old.seq, old.seqtypid::regtype, old.seqincrement, old.seqmin, old.seqmax, old.seqstart,
+					old.seqcache, CASE WHEN old.seqcycle THEN 'CYCLE' ELSE 'NO CYCLE' END),
+				format('SELECT pg_catalog.setval(%L, last_value, is_called) FROM %s.%I;',
+					old.seq, old.relnamespace::regnamespace, 'snowflake_old_' || old.seqrelid),
+				format('ALTER SEQUENCE %s OWNER TO %s', old.seq, old.relowner::regrole) || no_rewrite]
+				|| ARRAY(
+					SELECT format('GRANT %s ON SEQUENCE %s TO %s%s;', privilege_type, old.seq,
+						CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END,
+						CASE WHEN is_grantable THEN ' WITH GRANT OPTION' END)
+					FROM aclexplode(old.relacl) WHERE grantee <> old.relowner)
+				|| ARRAY(SELECT unnest(old.rebinding) || no_rewrite);
+		END IF;
+
+		IF old.is_identity THEN
+			parting := parting || (format('ALTER TABLE %s ALTER COLUMN %I DROP IDENTITY', old.owner_table, old.owner_column) || no_rewrite);
+		ELSIF old.kept_for = '{}' THEN
+			dropping := dropping || format('DROP SEQUENCE %s;', old.seq);
+		ELSIF old.owner_table IS NOT NULL THEN
+			-- Tools must no longer take the sequence for the key's.
+			parting := parting || format('ALTER SEQUENCE %s OWNED BY NONE; -- no rewrite; SHARE ROW EXCLUSIVE lock', old.seq);
+		END IF;
+	END LOOP;
 
 	-- The views are dropped first, starting with the outermost.  Queries lock them in that order too, and so cannot deadlock with us.
 	RETURN ARRAY(

@@ -2,14 +2,18 @@
 -- To learn that before any table is rewritten, create the views over empty,
 -- temporary, widened copies of their tables, and roll back.  Some views fail over
 -- copies that are not widened too, such as one that passes on a whole row.  Those are not reported.
+--
+-- The copies have no index but the primary key, on which a GROUP BY may rely, since building any
+-- other could call its functions.  Creating a view can still check a constant against a domain,
+-- and all DDL fires event triggers.  So nothing is tried where either could run another role's code.
 
 CREATE OR REPLACE FUNCTION snowflake_internal_try_views(narrow pg_attribute[], views regclass[])
 	RETURNS TABLE (fact text, way_out text)
 	LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE
 	SET search_path = pg_catalog, pg_temp
-	SET client_min_messages = error
 AS $$
 DECLARE
+	hindrance text;
 	copies text[];
 	widenings text[];
 	openings text[];
@@ -25,10 +29,27 @@ BEGIN
 		RETURN;
 	END IF;
 
+	-- The trial's search path would decide what an event trigger's names mean, unless its function has a path of its own.
+	SELECT min(name COLLATE "C") INTO hindrance FROM (
+		SELECT 'domain ' || contypid::regtype FROM pg_constraint
+		WHERE contypid >= 16384 AND @extschema@.snowflake_internal_other_role(tableoid::regclass, oid, true) IS NOT NULL
+		UNION ALL
+		SELECT format('event trigger %I', evtname)
+		FROM pg_event_trigger JOIN pg_proc p ON p.oid = evtfoid JOIN pg_language l ON l.oid = prolang
+		WHERE evtenabled <> 'D' AND coalesce(evttags && '{CREATE TABLE, ALTER TABLE, CREATE VIEW}', true)
+			AND (@extschema@.snowflake_internal_other_role(p.tableoid::regclass, p.oid, false) IS NOT NULL
+				OR lanname <> 'c' AND NOT EXISTS (SELECT FROM unnest(proconfig) setting WHERE starts_with(setting, 'search_path=')))) found (name);
+	IF hindrance IS NOT NULL THEN
+		RAISE NOTICE 'the views were not tried with bigint columns, because % could run another role''s code', hindrance USING
+			HINT = 'A view that works only with the present types will stop the real run, which then changes nothing.';
+		RETURN;
+	END IF;
+
 	-- With the tables' schemas in the path, the views print their names unqualified, and so the new views find the copies.
 	SELECT 'pg_catalog, ' || string_agg(DISTINCT relnamespace::regnamespace::text, ', ') INTO path
 	FROM pg_class WHERE oid IN (SELECT attrelid FROM unnest(narrow) UNION SELECT unnest(views)::oid);
-	SELECT array_agg(format('CREATE TEMP TABLE %I (LIKE %s INCLUDING INDEXES)', relname, tbl)),
+	SELECT array_agg(format('CREATE TEMP TABLE %I (LIKE %s%s)', relname, tbl,
+			(SELECT ', ' || pg_get_constraintdef(oid) FROM pg_constraint WHERE conrelid = tbl AND contype = 'p'))),
 		array_agg(format('ALTER TABLE pg_temp.%I %s', relname, changes))
 	INTO copies, widenings
 	FROM (SELECT attrelid::regclass AS tbl, string_agg(format('ALTER %I TYPE bigint', attname), ', ') AS changes
@@ -44,6 +65,8 @@ BEGIN
 		tried := 0;
 		tables := CASE WHEN widen THEN copies || widenings ELSE copies END;
 		BEGIN
+			PERFORM set_config('client_min_messages', 'error', true);
+
 			-- While this path holds, we spell out the schema of every name that we use.
 			PERFORM set_config('search_path', path, true);
 			steps := ARRAY(

@@ -1,16 +1,18 @@
--- Dropping partitions.  run_steps.sql explains "path".
+-- Dropping partitions.  converting.sql explains why the function sets the search path by hand.
 
-CREATE OR REPLACE FUNCTION snowflake_internal_drop_partitions(parent regclass, before timestamptz,
-	layout snowflake_layout, dry_run boolean, path text) RETURNS SETOF text
+CREATE OR REPLACE FUNCTION snowflake_drop_partitions(parent regclass, before timestamptz,
+	layout snowflake_layout DEFAULT NULL, dry_run boolean DEFAULT false) RETURNS SETOF text
 	LANGUAGE plpgsql VOLATILE CALLED ON NULL INPUT PARALLEL UNSAFE
-	SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
+	callers_path pg_catalog.text := pg_catalog.current_setting('search_path');
 	left_out boolean := layout IS NULL;
 	first_timed bigint;
-	partitions text[];
-	steps text[];
+	partitions pg_catalog.text[];
+	steps pg_catalog.text[];
+	step pg_catalog.text;
 BEGIN
+	PERFORM pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true);
 	IF num_nulls(parent, before, dry_run) > 0 THEN
 		RAISE null_value_not_allowed USING MESSAGE = 'table, before and dry_run must not be null',
 			HINT = 'To keep 90 days, pass now() - interval ''90 days''.';
@@ -21,10 +23,10 @@ BEGIN
 			HINT = 'To keep 90 days, pass now() - interval ''90 days''.';
 	END IF;
 	SELECT k.layout, k.first_timed INTO layout, first_timed
-	FROM @extschema@.snowflake_internal_partition_key(parent, snowflake_internal_drop_partitions.layout) k;
+	FROM @extschema@.snowflake_internal_partition_key(parent, snowflake_drop_partitions.layout) k;
 	IF left_out AND EXISTS (
 		SELECT FROM pg_partitioned_table JOIN pg_attribute ON (attrelid, attnum) = (partrelid, partattrs[0])
-		WHERE partrelid = parent AND (attidentity <> '' OR EXISTS (
+		WHERE partrelid = parent AND (EXISTS (SELECT FROM @extschema@.snowflake_internal_serial(attrelid, attnum)) OR EXISTS (
 			SELECT FROM pg_attrdef d JOIN pg_depend ON (classid, objid) = (d.tableoid, d.oid) JOIN pg_sequence ON seqrelid = refobjid
 			WHERE (adrelid, adnum) = (attrelid, attnum) AND refclassid = 'pg_class'::regclass)))
 	THEN
@@ -49,22 +51,16 @@ BEGIN
 			WHERE partition IN (SELECT confrelid FROM pg_constraint WHERE conparentid <> 0) ORDER BY low)
 		|| ARRAY(SELECT format('DROP %s %s', kind, string_agg(partition::text, ', ' ORDER BY low)) FROM old GROUP BY kind)
 	INTO partitions, steps;
-	IF NOT dry_run THEN
-		PERFORM @extschema@.snowflake_internal_run(steps, path);
-	END IF;
 	RETURN QUERY SELECT unnest(partitions);
+
+	PERFORM set_config('search_path', callers_path, true);
+	IF NOT dry_run THEN
+		FOREACH step IN ARRAY steps LOOP
+			EXECUTE step;
+		END LOOP;
+	END IF;
 END
 $$;
 
-CREATE OR REPLACE FUNCTION snowflake_drop_partitions(parent regclass, before timestamptz,
-	layout snowflake_layout DEFAULT NULL, dry_run boolean DEFAULT false) RETURNS SETOF text
-	LANGUAGE sql VOLATILE CALLED ON NULL INPUT PARALLEL UNSAFE
-BEGIN ATOMIC
-	SELECT snowflake_internal_drop_partitions(parent, before, layout, dry_run,
-		pg_catalog.current_setting('search_path'));
-END;
-
-COMMENT ON FUNCTION snowflake_internal_drop_partitions(regclass, timestamptz, snowflake_layout, boolean, text)
-	IS 'internal: the work of snowflake_drop_partitions';
 COMMENT ON FUNCTION snowflake_drop_partitions(regclass, timestamptz, snowflake_layout, boolean)
 	IS 'drop the partitions whose ids all lie before a time, and list them';
