@@ -58,6 +58,8 @@ BEGIN
 			@extschema@.snowflake_internal_partition_problems(partrelid::regclass, layout) p
 		WHERE partstrat = 'r' AND partnatts = 1 AND attlen = 8
 		UNION
+		SELECT * FROM @extschema@.snowflake_internal_horizon_problems()
+		UNION
 		SELECT * FROM @extschema@.snowflake_internal_privilege_problems()
 		UNION
 		SELECT * FROM @extschema@.snowflake_internal_citus_problems() WHERE to_regclass('pg_catalog.pg_dist_node') IS NOT NULL

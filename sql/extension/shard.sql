@@ -5,5 +5,5 @@ CREATE OR REPLACE FUNCTION snowflake_set_shard(shard int) RETURNS void
 CREATE OR REPLACE FUNCTION snowflake_accept_copy() RETURNS void
 	AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE STRICT PARALLEL UNSAFE;
 
-COMMENT ON FUNCTION snowflake_set_shard(int) IS 'give a shard to a server that has none, or that is a copy';
+COMMENT ON FUNCTION snowflake_set_shard(int) IS 'give a shard to a server that has none, is a copy, or is or was a standby';
 COMMENT ON FUNCTION snowflake_accept_copy() IS 'take over the shards of the server that this one was copied from';

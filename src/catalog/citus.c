@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "access/genam.h"
 #include "access/htup_details.h"
 #include "access/relation.h"
 #include "catalog/pg_namespace.h"
@@ -15,6 +16,7 @@
 #include "executor/spi.h"
 #include "fmgr.h"
 #include "utils/builtins.h"
+#include "utils/inval.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/syscache.h"
@@ -26,6 +28,11 @@
 /* The replication model of a table whose rows are each on one node. */
 #define ONE_COPY 's'
 
+/* pg_dist_local_group, and the number that it held.  -1 is not known. */
+static Oid group_catalog;
+static int32 group = -1;
+
+static void forget_group(Datum arg, Oid relation);
 static Oid index_of_tables(void);
 static HeapTuple row_of(Oid table);
 
@@ -33,6 +40,34 @@ bool
 citus_is_installed(void)
 {
 	return OidIsValid(index_of_tables());
+}
+
+/*
+ * This node's group number, or -1 if the database has no Citus.  Citus changes
+ * the number when it adds a node or promotes a clone, and then invalidates the
+ * catalog that holds it.
+ */
+int32
+citus_group(void)
+{
+	Relation catalog;
+	SysScanDesc scan;
+	HeapTuple row;
+
+	if (group >= 0 || !citus_is_installed())
+		return group;
+	if (!OidIsValid(group_catalog))
+		CacheRegisterRelcacheCallback(forget_group, 0);
+	group_catalog =
+		get_relname_relid("pg_dist_local_group", PG_CATALOG_NAMESPACE);
+	catalog = relation_open(group_catalog, AccessShareLock);
+	scan = systable_beginscan(catalog, InvalidOid, false, NULL, 0, NULL);
+	if ((row = systable_getnext(scan)) != NULL)
+		group = DatumGetInt32(heap_getattr(row, 1, RelationGetDescr(catalog),
+										   &(bool){0}));
+	systable_endscan(scan);
+	relation_close(catalog, AccessShareLock);
+	return group;
 }
 
 /* Such a table is empty.  Its rows are in shards, on this node or on others. */
@@ -92,6 +127,15 @@ citus_table_of_shard(Oid shard)
 											   &(bool){0}));
 	SPI_finish();
 	return table;
+}
+
+static void
+forget_group(Datum arg, Oid relation)
+{
+	if (OidIsValid(relation) && relation != group_catalog)
+		return;
+	group = -1;
+	settings.shard_changes++;
 }
 
 static Oid

@@ -6,6 +6,7 @@
 #define SNOWFLAKE_CITUS_H
 
 extern bool citus_is_installed(void);
+extern int32 citus_group(void);
 extern bool citus_manages(Oid table);
 extern bool citus_replicates(Oid table);
 extern bool citus_is_shard(Oid table);

@@ -65,6 +65,7 @@
 #define wait_event_named(name) PG_WAIT_EXTENSION
 #define TransamVariables ShmemVariableCache
 #define MyProcNumber (MyProc->pgprocno)
+#define AllowAlterSystem true
 #endif
 
 #if PG_VERSION_NUM >= 160000

@@ -35,11 +35,9 @@ static char *logical_shards_text;
 static char *lease_shards_text;
 
 static const struct config_enum_entry sources[] =
-	{{"setting", SOURCE_SETTING, false},
-	 {"hostname", SOURCE_HOSTNAME, false},
-	 {"ip", SOURCE_IP, false},
-	 {"lease", SOURCE_LEASE, false},
-	 {NULL, 0, false}};
+	{{"setting", SOURCE_SETTING, false}, {"hostname", SOURCE_HOSTNAME, false},
+	 {"ip", SOURCE_IP, false},			 {"lease", SOURCE_LEASE, false},
+	 {"citus", SOURCE_CITUS, false},	 {NULL, 0, false}};
 
 static const struct config_enum_entry copy_policies[] =
 	{{"warn", ON_COPY_WARN, false},
@@ -181,6 +179,15 @@ const char *
 settings_source_name(void)
 {
 	return sources[settings.shard_source].name;
+}
+
+/* The start of a hint: how this server can be given shard N. */
+const char *
+settings_shard_advice(void)
+{
+	return AllowAlterSystem
+			   ? "Run \"SELECT snowflake_set_shard(N);\" as a superuser"
+			   : "Put \"snowflake.shard_id = N\" in the server's configuration and reload";
 }
 
 /*

@@ -20,7 +20,8 @@ typedef enum ShardSource
 	SOURCE_SETTING,
 	SOURCE_HOSTNAME,
 	SOURCE_IP,
-	SOURCE_LEASE
+	SOURCE_LEASE,
+	SOURCE_CITUS
 } ShardSource;
 
 typedef enum OnCopy
@@ -49,7 +50,7 @@ typedef struct Settings
 	/* Does shard_id come from where Citus may have copied it to every node? */
 	bool shard_is_shared;
 
-	/* Counts changes to the settings that choose the shard. */
+	/* Counts changes to whatever chooses the shard. */
 	uint64 shard_changes;
 
 	/* A setting whose value was lost when the library was loaded. */
@@ -85,6 +86,7 @@ extern void settings_require_administrator(const char *action);
 extern bool settings_ip_network(const char *text, uint32 *network,
 								uint32 *mask);
 extern const char *settings_source_name(void);
+extern const char *settings_shard_advice(void);
 extern int64 settings_leap_limit(void);
 extern int64 settings_healthy_lead(void);
 

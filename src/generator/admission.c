@@ -7,6 +7,9 @@
  */
 #include "postgres.h"
 
+#include "access/xlog.h"
+#include "common/pg_prng.h"
+
 #include "common/clock.h"
 #include "common/settings.h"
 #include "catalog/layout_type.h"
@@ -51,7 +54,19 @@ admission_decide(const Layout *layout, int64 requested, Limits *limits,
 	uint64 cursor;
 
 	copy_limits(limits);
-	admission->shard = shard_require(layout, requested, &limits->claim);
+
+	/* A standby has its primary's settings, and so would use its shard. */
+	if (settings.shard_source != SOURCE_LEASE && RecoveryInProgress())
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("cannot generate snowflake ids on a standby"),
+				errhint("Use the primary, or set snowflake.shard_source to 'lease' so that the standby has a shard of its own."));
+
+	/* This follows the test above, so that we never keep a standby's lane. */
+	limits->lane =
+		cursor_lane(RecoveryInProgress() ? 0 : GetWALInsertionTimeLine(),
+					pg_prng_uint32(&pg_global_prng_state));
+
+	admission->shard = shard_work_out(layout, requested, &limits->claim, true);
 	if (admission->shard < 0)
 	{
 		admission->unclaimed = true;
@@ -76,7 +91,7 @@ admission_decide(const Layout *layout, int64 requested, Limits *limits,
 
 	admission->step =
 		cursor_step(layout, &settings.clock, cursor, admission->now,
-					limits->floor, waited->for_clock);
+					limits->floor, limits->lane, waited->for_clock);
 	log_if_behind(limits, admission->now);
 	check_clock(layout, limits, waited, admission);
 	if (waited->for_mark && admission->step.time >= limits->file.mark)
@@ -96,9 +111,7 @@ copy_limits(Limits *limits)
 	pg_read_barrier();
 	limits->database = database_mark_read();
 	limits->file = mark_file_require();
-	limits->claim = settings.shard_source == SOURCE_LEASE
-						? claim_current()
-						: (Claim){.shard = -1};
+	limits->claim = settings_leased() ? claim_current() : NO_CLAIM;
 	limits->floor = Max(Max(limits->database.floor, limits->file.floor),
 						limits->claim.from);
 }
@@ -117,6 +130,17 @@ check_clock(const Layout *layout, const Limits *limits, const Waited *waited,
 				errdetail("The clock reads %s, and the epoch is %s.",
 						  time_to_text(now), time_to_text(layout->epoch)),
 				errhint("Correct the clock, or use a layout with an earlier epoch."));
+
+	if (step->verdict == STEP_NEAR_EPOCH)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("clock is too near the epoch of layout \"%s\"",
+					   layout_to_text(layout)),
+				errdetail("An id from before %s would be taken for a counter's, which holds no time.",
+						  time_to_text(layout_time(layout,
+												   layout_counters_end(layout) -
+													   1) +
+									   layout->tick)),
+				errhint("Use a layout whose epoch is at least an hour ago, or correct the clock."));
 
 	if (limits->database.floor - now > settings_leap_limit())
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
@@ -171,7 +195,7 @@ is_database_to_blame(const Layout *layout, const Limits *limits,
 	int64 floor = Max(limits->file.floor, limits->claim.from);
 
 	return cursor_step(layout, &settings.clock, waited->position, now, floor,
-					   waited->for_clock)
+					   limits->lane, waited->for_clock)
 			   .verdict != STEP_CLOCK_BEHIND;
 }
 
@@ -188,7 +212,7 @@ stay_under_mark(const Layout *layout, const Limits *limits,
 		(int64) (waited->position >> layout->sequence_bits) * layout->tick;
 	int64 earlier = Min(admission->now, Max(waited->mark_clock, latest));
 	Step step = cursor_step(layout, &settings.clock, waited->position, earlier,
-							limits->floor, 0);
+							limits->floor, limits->lane, 0);
 
 	if (step.verdict == STEP_ISSUE && step.time < limits->file.mark)
 	{

@@ -16,6 +16,7 @@ typedef struct Limits
 	uint64 version;
 	DatabaseMark database;
 	int64 floor; /* the highest of all floors */
+	uint32 lane; /* from cursor_lane() */
 	FileMark file;
 	Claim claim;
 } Limits;

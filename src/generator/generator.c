@@ -88,8 +88,6 @@ generator_probe(const Layout *layout, int64 requested, int64 *floor)
 	Waited waited = {0};
 	Admission admission;
 
-	shmem_require();
-	settings_require();
 	*floor = database_mark_read().floor;
 	admission_decide(layout, requested, &copy, &waited, &admission);
 	if (admission.shard < 0)
@@ -249,7 +247,8 @@ take_position(const Layout *layout, int64 requested, int32 shard, int64 now,
 	pg_read_barrier();
 	do
 	{
-		step = cursor_step(layout, &settings.clock, old, now, limits.floor, 0);
+		step = cursor_step(layout, &settings.clock, old, now, limits.floor,
+						   limits.lane, 0);
 		if (unlikely(step.verdict != STEP_ISSUE || step.time >= until ||
 					 gate_version() != limits.version))
 			return -1;

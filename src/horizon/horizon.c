@@ -6,20 +6,35 @@
  */
 #include "postgres.h"
 
+#include "access/htup_details.h"
+#include "access/genam.h"
+#include "access/table.h"
 #include "access/xlog.h"
+#include "catalog/pg_db_role_setting.h"
+#include "catalog/pg_subscription.h"
 #include "common/hashfn.h"
+#include "miscadmin.h"
+#include "tcop/pquery.h"
+#include "utils/array.h"
+#include "utils/builtins.h"
+#include "utils/rel.h"
 #include "utils/snapmgr.h"
 
 #include "pure/cursor.h"
 #include "common/clock.h"
 #include "common/transaction_table.h"
+#include "catalog/catalog_rows.h"
 #include "catalog/citus.h"
 #include "catalog/layout_type.h"
 #include "state/cursor_table.h"
 #include "state/database_mark.h"
 #include "state/shmem.h"
+#include "shard/origin.h"
 #include "shard/shard.h"
 #include "horizon/pending.h"
+
+#define STORED_HINT                                                           \
+	"To poll replicated rows, have their primary store its horizon in a row, as with \"UPDATE feed SET below = greatest(below, snowflake_horizon())\", and poll below that."
 
 /*
  * A statement must get one answer wherever it asks.  If the answer rose during
@@ -43,15 +58,18 @@ PG_FUNCTION_INFO_V1(snowflake_horizon);
 
 static HTAB *answers;
 
+static Snapshot reading_snapshot(void);
 static int64 work_out(const Layout *layout, int64 requested,
 					  Snapshot snapshot);
-static int32 require_shard(const Layout *layout, int64 requested);
+static int32 only_shard(const Layout *layout, const Claim *claim);
+static int32 named_shard(const Layout *layout, int32 shard,
+						 const Claim *claim);
+static List *shards_of_roles(void);
 
 Datum
 snowflake_horizon(PG_FUNCTION_ARGS)
 {
-	Snapshot snapshot =
-		ActiveSnapshotSet() ? GetActiveSnapshot() : GetTransactionSnapshot();
+	Snapshot snapshot = reading_snapshot();
 	Question question = {*layout_argument(fcinfo, 0),
 						 shard_argument(fcinfo, 1),
 						 hash_bytes_extended((unsigned char *) snapshot->xip,
@@ -64,13 +82,8 @@ snowflake_horizon(PG_FUNCTION_ARGS)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("cannot find the snowflake horizon on a standby"),
 				errdetail("Only the primary knows which ids its open transactions have drawn."),
-				errhint("Run the query on the primary, in a transaction that began after any promotion."));
-
-	if (citus_is_installed())
-		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-				errmsg("cannot find the snowflake horizon in a database that has Citus"),
-				errdetail("Any node may draw the ids of a table, and each knows only its own open transactions."),
-				errhint("Keep the table that you poll in a database without Citus, or use logical decoding."));
+				errhint("%s After a promotion, begin a new transaction.",
+						STORED_HINT));
 
 	transaction_table(&answers, sizeof(Question), sizeof(Answer));
 	if ((answer = hash_search(answers, &question, HASH_FIND, NULL)) == NULL)
@@ -84,35 +97,150 @@ snowflake_horizon(PG_FUNCTION_ARGS)
 	PG_RETURN_INT64(answer->horizon);
 }
 
+/*
+ * A VOLATILE function takes a newer snapshot than the statement that calls it.
+ * If that statement reads a table, we have to answer for its snapshot.  If it
+ * reads none, the newer one lets a function that polls in a loop get ahead.
+ */
+static Snapshot
+reading_snapshot(void)
+{
+	Portal portal = ActivePortal;
+
+	if (portal != NULL && portal->queryDesc != NULL &&
+		portal->queryDesc->plannedstmt->relationOids != NIL)
+		return portal->queryDesc->snapshot;
+
+	/* A statement that also writes runs to its end before it returns a row. */
+	if (portal != NULL && portal->holdSnapshot != NULL &&
+		portal->strategy != PORTAL_UTIL_SELECT)
+		return portal->holdSnapshot;
+	return ActiveSnapshotSet() ? GetActiveSnapshot()
+							   : GetTransactionSnapshot();
+}
+
 static int64
 work_out(const Layout *layout, int64 requested, Snapshot snapshot)
 {
-	int32 shard = require_shard(layout, requested);
-	DatabaseMark seen = database_mark_read();
-	uint64 cursor = pg_atomic_read_u64(cursor_for(layout, shard));
-
-	/* The generator refuses such a floor, and so it is likely to be reset. */
-	if (seen.floor - clock_now() > settings_leap_limit())
-		seen.floor = 0;
-
-	/* Whoever moved the cursor so far had announced the id's time before. */
-	pg_read_barrier();
-	return cursor_horizon(layout, shard, cursor, seen.floor, seen.mark,
-						  pending_earliest(snapshot));
-}
-
-static int32
-require_shard(const Layout *layout, int64 requested)
-{
 	Claim claim;
 	int32 shard;
+	DatabaseMark seen;
+	uint64 cursor;
+	int64 now;
+	int64 limit;
 
 	settings_require();
 	shmem_require();
 	claim = claim_current();
-	if ((shard = shard_require(layout, requested, &claim)) < 0)
+	shard = requested == OWN_SHARD
+				? only_shard(layout, &claim)
+				: named_shard(layout, (int32) requested, &claim);
+	seen = database_mark_read();
+	cursor = pg_atomic_read_u64(cursor_for(layout, shard));
+
+	/* Whoever moved the cursor so far had announced the id's time before. */
+	pg_read_barrier();
+	limit = pending_earliest(snapshot);
+
+	/* A reset lets ids go back to the drift.  A floor that leapt awaits one. */
+	now = clock_now();
+	if (settings.clock.max_drift >= 0)
+		limit = Min(limit, now + settings.clock.max_drift);
+	if (seen.floor - now > settings_leap_limit())
+		seen.floor = 0;
+	return cursor_horizon(layout, shard, cursor, seen.floor, seen.mark, limit);
+}
+
+/* The horizon of one shard says nothing about the rows of another. */
+static int32
+only_shard(const Layout *layout, const Claim *claim)
+{
+	const char *cause = NULL;
+	int32 shard;
+
+	if (catalog_rows(NULL, SubscriptionNameIndexId, MyDatabaseId, InvalidOid))
+		cause = "This database has a subscription.";
+	else if (citus_is_installed())
+		cause = "This database has Citus.";
+	else if (settings.logical_shards->count > 0)
+		cause = "This server has snowflake.logical_shards.";
+	else if (shards_of_roles() != NIL)
+		cause = "A role has a snowflake.shard_id of its own.";
+	if (cause != NULL)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("snowflake horizon needs a shard, since rows may come from several"),
+				errdetail("%s", cause),
+				errhint("Poll each of this server's shards on its own, with snowflake_horizon(shard => N) and snowflake_shard(id) = N. %s",
+						STORED_HINT));
+
+	if ((shard = shard_work_out(layout, OWN_SHARD, claim, true)) < 0)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("this server holds no snowflake shard"),
 				errhint("Try again when snowflake_status shows that it is ready."));
 	return shard;
+}
+
+/*
+ * The caller need not be able to draw from the shard, but this server must.  A
+ * role's own shard hides the server's, which we then know by its use.
+ */
+static int32
+named_shard(const Layout *layout, int32 shard, const Claim *claim)
+{
+	List *of_roles;
+
+	layout_check_field(layout, "shard", shard, layout->shard_bits);
+	if (shard_find(layout, settings_leased() ? OWN_SHARD : shard, claim) ==
+		shard)
+		return shard;
+	of_roles = shards_of_roles();
+	if (!list_member_int(of_roles, shard) &&
+		(of_roles == NIL || origin_ownership(shard) == SHARD_UNUSED))
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("shard %d is not held by this server", shard),
+				errhint("Name a shard whose ids are drawn here. %s",
+						STORED_HINT));
+	return shard;
+}
+
+/* The shards that ALTER ROLE has set, for this database or for all. */
+static List *
+shards_of_roles(void)
+{
+	List *shards = NIL;
+	Relation catalog;
+	SysScanDesc scan;
+	HeapTuple row;
+
+	if (settings.shard_source != SOURCE_SETTING)
+		return NIL;
+	catalog = table_open(DbRoleSettingRelationId, AccessShareLock);
+	scan = systable_beginscan(catalog, InvalidOid, false, NULL, 0, NULL);
+	while ((row = systable_getnext(scan)) != NULL)
+	{
+		Form_pg_db_role_setting form =
+			(Form_pg_db_role_setting) GETSTRUCT(row);
+		bool is_null;
+		Datum item = heap_getattr(row, Anum_pg_db_role_setting_setconfig,
+								  RelationGetDescr(catalog), &is_null);
+		ArrayIterator items;
+		int number;
+
+		if (is_null || !OidIsValid(form->setrole) ||
+			(OidIsValid(form->setdatabase) &&
+			 form->setdatabase != MyDatabaseId))
+			continue;
+		items = array_create_iterator(DatumGetArrayTypeP(item), 0, NULL);
+		while (array_iterate(items, &item, &is_null))
+		{
+			const char *value = TextDatumGetCString(item);
+
+			if (scan_word(&value, SHARD_SETTING "=") &&
+				parse_int(value, &number, 0, NULL) && number >= 0)
+				shards = lappend_int(shards, settings_whole_shard(number));
+		}
+	}
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+	return shards;
 }

@@ -40,8 +40,6 @@ PG_FUNCTION_INFO_V1(snowflake_internal_server_problems);
 PG_FUNCTION_INFO_V1(snowflake_internal_call_problems);
 PG_FUNCTION_INFO_V1(snowflake_internal_time_ahead);
 
-static void check_origin(FunctionCallInfo fcinfo, const Layout *layout,
-						 int64 requested, bool is_standby);
 static void check_drift(FunctionCallInfo fcinfo);
 static void check_lease(FunctionCallInfo fcinfo);
 static void add_problem(FunctionCallInfo fcinfo, const char *severity,
@@ -87,17 +85,23 @@ snowflake_internal_call_problems(PG_FUNCTION_ARGS)
 	int64 requested = shard_argument(fcinfo, 1);
 	bool is_standby =
 		RecoveryInProgress() && settings.shard_source != SOURCE_LEASE;
-	ErrorData *error;
+	ErrorData *error = probe_error(layout, requested, is_standby, &(int64){0});
+	int32 shard = shard_find(layout, requested, &NO_CLAIM);
 
 	InitMaterializedSRF(fcinfo, 0);
-	if (!is_standby &&
-		(error = probe_error(layout, requested, &(int64){0})) != NULL)
-		add_problem(fcinfo, "error", error->message,
+	if (error != NULL)
+		add_problem(fcinfo, is_standby ? "warning" : "error",
+					psprintf(is_standby
+								 ? "%s, and this standby will refuse ids once it is promoted"
+								 : "%s",
+							 error->message),
 					psprintf("%s%s%s", error->detail ? error->detail : "",
 							 error->detail ? " " : "",
 							 error->hint ? error->hint : ""));
-	else if (!shmem_conflicts())
-		check_origin(fcinfo, layout, requested, is_standby);
+	else if (shard >= 0 && origin_ownership(shard) >= SHARD_DOUBTED &&
+			 settings.on_copy != ON_COPY_ALLOW)
+		add_problem(fcinfo, "warning", origin_problem(shard),
+					origin_hint(shard_is_settable(layout, requested)));
 	return (Datum) 0;
 }
 
@@ -132,28 +136,6 @@ snowflake_internal_time_ahead(PG_FUNCTION_ARGS)
 	if (!found)
 		PG_RETURN_NULL();
 	PG_RETURN_TIMESTAMPTZ(time_to_timestamp(layout_time(&has.layout, id)));
-}
-
-static void
-check_origin(FunctionCallInfo fcinfo, const Layout *layout, int64 requested,
-			 bool is_standby)
-{
-	int32 shard = shard_find(layout, requested, &(Claim){.shard = -1});
-	Ownership ownership;
-	bool will_refuse;
-
-	shmem_require();
-	ownership = shard < 0 ? SHARD_UNUSED : origin_ownership(shard);
-	if (ownership < SHARD_DOUBTED || settings.on_copy == ON_COPY_ALLOW)
-		return;
-	will_refuse = is_standby && ownership == SHARD_COPIED &&
-				  settings.on_copy == ON_COPY_REFUSE;
-	add_problem(fcinfo, "warning",
-				psprintf("%s%s", origin_problem(shard),
-						 will_refuse
-							 ? ", and will refuse ids once it is promoted"
-							 : ""),
-				origin_hint(shard_is_settable(layout, requested)));
 }
 
 /*

@@ -7,6 +7,9 @@
 #include "access/xact.h"
 #include "utils/resowner.h"
 
+#include "state/shmem.h"
+#include "shard/origin.h"
+#include "shard/shard.h"
 #include "generator/generator.h"
 #include "monitor/probe.h"
 
@@ -14,9 +17,12 @@
  * Returns the error that a call would get, or NULL.  Asking the generator
  * itself means that no reason to refuse can be missing from the view.  *floor
  * is set to the database's floor, if the probe gets that far.
+ *
+ * "once_promoted" asks a standby only about its shard settings and its origin.
  */
 ErrorData *
-probe_error(const Layout *layout, int64 requested, int64 *floor)
+probe_error(const Layout *layout, int64 requested, bool once_promoted,
+			int64 *floor)
 {
 	MemoryContext context = CurrentMemoryContext;
 	ResourceOwner owner = CurrentResourceOwner;
@@ -25,7 +31,13 @@ probe_error(const Layout *layout, int64 requested, int64 *floor)
 	BeginInternalSubTransaction(NULL);
 	PG_TRY();
 	{
-		generator_probe(layout, requested, floor);
+		shmem_require();
+		settings_require();
+		if (once_promoted)
+			origin_check(shard_work_out(layout, requested, &NO_CLAIM, true),
+						 shard_is_settable(layout, requested));
+		else
+			generator_probe(layout, requested, floor);
 	}
 	PG_CATCH();
 	{

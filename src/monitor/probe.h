@@ -8,6 +8,6 @@
 #include "pure/layout.h"
 
 extern ErrorData *probe_error(const Layout *layout, int64 requested,
-							  int64 *floor);
+							  bool once_promoted, int64 *floor);
 
 #endif

@@ -59,7 +59,7 @@ snowflake_status(PG_FUNCTION_ARGS)
 	const Layout *layout = layout_argument(fcinfo, 0);
 	int64 requested = shard_argument(fcinfo, 1);
 	int64 floor = 0;
-	ErrorData *problem = probe_error(layout, requested, &floor);
+	ErrorData *problem = probe_error(layout, requested, false, &floor);
 	Datum values[STATUS_COLUMNS] = {0};
 	bool nulls[STATUS_COLUMNS];
 
@@ -91,8 +91,10 @@ snowflake_internal_holders(PG_FUNCTION_ARGS)
 {
 	ListCell *cell;
 
-	shmem_require();
 	InitMaterializedSRF(fcinfo, 0);
+	if (shmem_conflicts())
+		return (Datum) 0; /* snowflake_check() has to report that */
+	shmem_require();
 	for (int i = 0; i < MaxBackends; i++)
 	{
 		int pid = slot_at(i)->pid;

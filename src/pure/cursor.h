@@ -25,6 +25,7 @@ typedef enum Verdict
 	STEP_WAIT,
 	STEP_CLOCK_BEHIND,
 	STEP_BEFORE_EPOCH,
+	STEP_NEAR_EPOCH, /* the id would read as a counter's */
 	STEP_EXPIRED
 } Verdict;
 
@@ -44,10 +45,9 @@ cursor_tick_from(const Layout *layout, int64 time)
 }
 
 /*
- * The sequence number at which a tick starts, unless the previous tick ran
- * over into it.  Scattering it keeps "id % n" even when ids are few.  A
- * counter would not do: two tables that take turns would each get only even or
- * only odd ids.
+ * A number in the first quarter of a tick's sequence.  Starting each tick at
+ * such a number keeps "id % n" even when ids are few.  A counter would not do:
+ * two tables that take turns would each get only even or only odd ids.
  */
 static inline uint64
 cursor_scatter(const Layout *layout, int64 tick)
@@ -62,13 +62,25 @@ cursor_scatter(const Layout *layout, int64 tick)
 }
 
 /*
+ * How far a backend moves the start of its ticks, in 2^-32 of that quarter.
+ * The quarter has four lanes, and the timeline picks one, so that a promoted
+ * standby does not draw what its live primary draws.  A random salt of under
+ * half a lane makes servers of one timeline meet less often.
+ */
+static inline uint32
+cursor_lane(uint32 timeline, uint32 random)
+{
+	return timeline << 30 | random >> 3;
+}
+
+/*
  * Decide on the position after "cursor".  No position is taken whose tick
  * starts before "floor".  "waited" is how long the caller has slept for this
  * same position.  "now" and "floor" lie between 0 and TIME_END.
  */
 static pg_attribute_always_inline Step
 cursor_step(const Layout *layout, const ClockPolicy *policy, uint64 cursor,
-			int64 now, int64 floor, int64 waited)
+			int64 now, int64 floor, uint32 lane, int64 waited)
 {
 	int bits = layout->sequence_bits;
 	int64 floor_tick = cursor_tick_from(layout, floor);
@@ -79,8 +91,11 @@ cursor_step(const Layout *layout, const ClockPolicy *policy, uint64 cursor,
 
 	if (tick < first_tick)
 	{
+		uint64 start =
+			cursor_scatter(layout, first_tick) + ((uint64) lane << bits >> 34);
+
 		tick = first_tick;
-		step.position = (uint64) tick << bits | cursor_scatter(layout, tick);
+		step.position = (uint64) tick << bits | (start & field_max(bits) >> 2);
 	}
 	step.time = tick * layout->tick;
 
@@ -112,6 +127,9 @@ cursor_step(const Layout *layout, const ClockPolicy *policy, uint64 cursor,
 	else if (unlikely((tick - epoch_tick) >> layout->time_bits != 0 ||
 					  (tick + 1) >> (64 - bits) != 0 || step.time >= TIME_END))
 		step.verdict = STEP_EXPIRED; /* no room in id, cursor or mark */
+	else if (unlikely(layout_pack(layout, tick - epoch_tick, 0, 0) <
+					  layout_counters_end(layout)))
+		step.verdict = STEP_NEAR_EPOCH;
 	return step;
 }
 

@@ -26,6 +26,7 @@ static bool is_same_server(const Place *then, const Place *here,
 						   const Signs *signs);
 static bool has_moved(const Place *then, const Place *here,
 					  const Signs *signs);
+static bool is_same_host(const Place *then, const Place *here);
 static bool is_same_directory(const Place *then, const Place *here);
 static void add_all(ShardSet *to, const ShardSet *from);
 static uint32 checksum(const OriginRecord *record);
@@ -181,8 +182,8 @@ streams(const OriginRecord *record, const Place *here, const Signs *signs)
 static bool
 is_same_server(const Place *then, const Place *here, const Signs *signs)
 {
-	bool is_in_place =
-		SAME_TEXT(host) && SAME_TEXT(path) && then->port == here->port;
+	bool is_in_place = is_same_host(then, here) && SAME_TEXT(path) &&
+					   then->port == here->port;
 
 	/*
 	 * Within a boot, a restore in place keeps the address, and a directory
@@ -195,7 +196,7 @@ is_same_server(const Place *then, const Place *here, const Signs *signs)
 	/* An inode alone is weak evidence, since new disks hand out the same. */
 	if (here->birth == 0)
 		return is_in_place && is_same_directory(then, here);
-	return SAME_TEXT(host) && is_same_directory(then, here) &&
+	return is_same_host(then, here) && is_same_directory(then, here) &&
 		   signs->old_path != OLD_PATH_TWIN;
 }
 
@@ -209,11 +210,22 @@ has_moved(const Place *then, const Place *here, const Signs *signs)
 {
 	if (here->recovery == 0 || then->recovery != here->recovery)
 		return false;
-	if (!SAME_TEXT(host))
+	if (!is_same_host(then, here))
 		return here->birth != 0 && is_same_directory(then, here) &&
 			   signs->old_path != OLD_PATH_TWIN;
 	return SAME_TEXT(boot) && then->port == here->port &&
 		   signs->old_path == OLD_PATH_GONE;
+}
+
+/* "db" is "db.example.org", but "db.east" is not "db.west". */
+static bool
+is_same_host(const Place *then, const Place *here)
+{
+	size_t length = strcspn(here->host, ".");
+
+	return SAME_TEXT(host) || (strcspn(then->host, ".") == length &&
+							   strncmp(then->host, here->host, length) == 0 &&
+							   then->host[length] != here->host[length]);
 }
 
 static bool

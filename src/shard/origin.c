@@ -39,7 +39,7 @@ Origin *origin;
 
 static void note_streaming(int code, Datum arg);
 static void refresh(void);
-static void judge(bool is_starting, Place *here, Signs *signs);
+static void judge(Place *here, Signs *signs);
 static bool load(const Place *here);
 static void add_own(int32 shard);
 static bool write_file(OriginRecord *record, int elevel);
@@ -95,11 +95,25 @@ origin_attach(void)
 	Signs signs;
 
 	if (!shmem_attach("snowflake origin", sizeof(Origin), (void **) &origin) ||
-		settings_leased() || !settings.preloaded || !IsPostmasterEnvironment)
+		settings_leased() || !settings.preloaded)
 		return;
 	place_observe(true, &here, &signs);
-	judge(true, &here, &signs);
-	on_shmem_exit(note_streaming, 0);
+	if (IsPostmasterEnvironment)
+	{
+		judge(&here, &signs);
+		on_shmem_exit(note_streaming, 0);
+	}
+	else if (here.recovery != RECOVERY_NOT_NEEDED && load(&here))
+	{
+		/*
+		 * Patroni lets a directory recover in single-user mode, and only then
+		 * makes it a standby.  So give no verdict yet, but keep the next start
+		 * from believing that the server was stopped cleanly.
+		 */
+		origin->is_unsaved |= origin->record.last.recovery != 0;
+		origin->record.last.recovery = 0;
+		save_changes();
+	}
 }
 
 /* On a standby, the answer is the one that a promotion would now give. */
@@ -135,10 +149,11 @@ origin_problem(int32 shard)
 char *
 origin_hint(bool is_settable)
 {
-	return psprintf("If no other server uses the shard, or ever will again, run \"SELECT snowflake_accept_copy();\" as a superuser. Otherwise %s%s.",
+	return psprintf("If no other server uses the shard, or ever will again, run \"SELECT snowflake_accept_copy();\" as a superuser. Otherwise this server needs another. %s%s.",
 					is_settable
-						? "run \"SELECT snowflake_set_shard(N);\" with a number N that no other server has"
-						: "give this server other shards in its configuration",
+						? psprintf("%s, with a number N that no other server has",
+								   settings_shard_advice())
+						: "Give it other shards in its configuration",
 					origin->is_damaged ? ", and accept after that" : "");
 }
 
@@ -255,7 +270,7 @@ refresh(void)
 	LWLockAcquire(shmem_lock(LOCK_ORIGIN), LW_EXCLUSIVE);
 	if (!origin->is_final)
 	{
-		judge(false, &here, &signs);
+		judge(&here, &signs);
 		pg_write_barrier();
 		origin->is_final = !signs.is_standby && !origin->is_damaged;
 	}
@@ -263,7 +278,7 @@ refresh(void)
 }
 
 static void
-judge(bool is_starting, Place *here, Signs *signs)
+judge(Place *here, Signs *signs)
 {
 	OriginRecord judged;
 	OriginVerdict verdict;
@@ -276,10 +291,6 @@ judge(bool is_starting, Place *here, Signs *signs)
 	signs->is_same_run = origin->is_judged;
 	signs->old_path = place_revisit(&judged.last, here);
 	verdict = origin_judge(&judged, here, signs);
-
-	/* Only a backend can see that a recovery in single-user mode took place. */
-	if (is_starting && verdict == VERDICT_MOVED)
-		return;
 	origin_apply(&judged, verdict, here, signs->is_standby);
 	if (verdict >= VERDICT_MOVED && !origin->is_judged)
 		ereport(LOG,

@@ -7,12 +7,18 @@
 #include <signal.h>
 
 #include "access/xlog.h"
+#include "access/xlogrecovery.h"
 #include "fmgr.h"
 #include "miscadmin.h"
 #include "postmaster/interrupt.h"
+#include "replication/walsender.h"
+#include "replication/walsender_private.h"
 #include "storage/lock.h"
+#include "storage/proc.h"
+#include "storage/procarray.h"
 #include "utils/guc_tables.h"
 
+#include "common/compat.h"
 #include "common/settings.h"
 #include "state/shmem.h"
 #include "shard/origin.h"
@@ -34,6 +40,7 @@ static void check_replaceable(int32 old, int32 shard_id);
 static int32 stored_shard_id(void);
 static bool fits_standard(int32 shard_id);
 static void alter_system(int32 shard_id);
+static bool has_standby(void);
 
 Datum
 snowflake_accept_copy(PG_FUNCTION_ARGS)
@@ -77,6 +84,11 @@ snowflake_set_shard(PG_FUNCTION_ARGS)
 	if (fits_standard(shard_id) && !RecoveryInProgress())
 		origin_record(shard, true);
 	LockRelease(&lock, ExclusiveLock, false);
+	if (has_standby())
+		ereport(NOTICE,
+				errmsg("the shard is not replicated to this server's standbys"),
+				errhint("Run \"SELECT snowflake_set_shard(%d);\" on each standby too, so that it can generate ids after a failover.",
+						shard_id));
 	PG_RETURN_VOID();
 }
 
@@ -91,6 +103,11 @@ check_settable(void)
 				errmsg("cannot set the shard while snowflake.shard_source is \"%s\"",
 					   settings_source_name()),
 				errhint("To use a fixed shard, set snowflake.shard_source to 'setting' and restart the server."));
+	if (!AllowAlterSystem)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("ALTER SYSTEM is not allowed, so the shard cannot be set from SQL"),
+				errhint("%s, with your number for N.",
+						settings_shard_advice()));
 	if (source > PGC_S_FILE)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("cannot set the shard while another value of %s overrides the server's configuration",
@@ -103,14 +120,16 @@ check_settable(void)
 /*
  * Raises an error if the new value would replace a shard that works.  A script
  * that was written for one cluster and is run on another must not give both
- * the same shard.
+ * the same shard.  A standby, or a server that was one earlier in this run,
+ * may have its primary's shard, and needs another if that primary lives on.
  */
 static void
 check_replaceable(int32 old, int32 shard_id)
 {
 	Ownership ownership;
 
-	if (old < 0 || old == shard_id)
+	if (old < 0 || old == shard_id || RecoveryInProgress() ||
+		PromoteIsTriggered())
 		return;
 	ownership = origin_ownership(settings_whole_shard(old));
 	if (ownership == SHARD_OWN ||
@@ -148,7 +167,7 @@ fits_standard(int32 shard_id)
 									 : STANDARD_WORKER_BITS);
 }
 
-/* The server's own code writes the file, and so enforces allow_alter_system. */
+/* The server's own code writes the file. */
 static void
 alter_system(int32 shard_id)
 {
@@ -171,4 +190,19 @@ alter_system(int32 shard_id)
 	if (IsUnderPostmaster && kill(PostmasterPid, SIGHUP) == 0)
 		for (int ms = 0; ms < RELOAD_WAIT && !ConfigReloadPending; ms++)
 			pg_usleep(1000);
+}
+
+/* The sender of a logical subscriber has a database, and a standby's has none.
+ */
+static bool
+has_standby(void)
+{
+	for (int i = 0; i < max_wal_senders; i++)
+	{
+		PGPROC *sender = BackendPidGetProc(WalSndCtl->walsnds[i].pid);
+
+		if (sender != NULL && !OidIsValid(sender->databaseId))
+			return true;
+	}
+	return false;
 }

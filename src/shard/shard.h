@@ -15,9 +15,7 @@
 #define OWN_SHARD PG_INT64_MIN
 
 extern int32 shard_work_out(const Layout *layout, int64 requested,
-							const Claim *claim);
-extern int32 shard_require(const Layout *layout, int64 requested,
-						   const Claim *claim);
+							const Claim *claim, bool is_required);
 
 /* The shard that argument n of a function requests. */
 static inline int64
@@ -26,7 +24,7 @@ shard_argument(FunctionCallInfo fcinfo, int n)
 	return n >= PG_NARGS() || PG_ARGISNULL(n) ? OWN_SHARD : PG_GETARG_INT32(n);
 }
 
-/* Returns the shard, or a negative number if shard_require() would fail. */
+/* Returns the shard, or -1 if the call has none. */
 static inline int32
 shard_find(const Layout *layout, int64 requested, const Claim *claim)
 {
@@ -35,7 +33,7 @@ shard_find(const Layout *layout, int64 requested, const Claim *claim)
 		settings.datacenter_id < 0 && !settings.shard_is_shared &&
 		(uint64) settings.shard_id >> layout->shard_bits == 0)
 		return settings.shard_id;
-	return shard_work_out(layout, requested, claim);
+	return shard_work_out(layout, requested, claim, false);
 }
 
 /* Is this a call whose shard snowflake_set_shard() would change? */

@@ -16,6 +16,8 @@ typedef struct Claim
 	int64 until;
 } Claim;
 
+#define NO_CLAIM ((Claim){.shard = -1})
+
 /*
  * A claim, with the owner numbers that prove the coordinator's record to be
  * ours.  The record may bear either number.  Each confirmed write uses a new

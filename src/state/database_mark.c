@@ -38,7 +38,7 @@ typedef struct Entry
 {
 	Oid database;
 	int64 floor;
-	int64 value; /* the write to the page that we last made or saw */
+	int64 value; /* the last write that we made, or saw and that was no lower */
 	XLogRecPtr lsn;
 	uint64 reset;	/* the number of this database's latest reset */
 	int64 reset_to; /* and the mark that it left */
@@ -252,7 +252,7 @@ database_mark_lower(MarkPage *page, int64 mark)
 
 	if (old > mark && !RecoveryInProgress())
 	{
-		entry->floor = mark;
+		entry->floor = entry->value = mark;
 		write_as_ours(page, entry, mark);
 	}
 	return old;
@@ -283,12 +283,14 @@ cover(MarkPage *page, int64 time)
 
 /*
  * The mark that we write is never below the floor, so that a copy of the
- * database inherits the floor too.
+ * database inherits the floor too.  Nor is it below our last mark, so that we
+ * put back a mark that someone else has lowered.
  */
 static void
 write_as_ours(MarkPage *page, Entry *entry, int64 mark)
 {
-	mark_page_write(page, Min(Max(mark, entry->floor), TIME_END));
+	mark = Max(mark, Max(entry->floor, entry->value));
+	mark_page_write(page, Min(mark, TIME_END));
 	entry->value = page->value;
 	entry->lsn = page->lsn;
 }
@@ -306,12 +308,15 @@ inherit(Entry *entry, const MarkPage *page)
 {
 	if (is_known(page))
 		return;
+	raise_floor(entry, page->value);
 
 	/*
-	 * If that write lowered the mark, this floor makes the next id restore our
-	 * value.
+	 * If that write lowered the mark, keep our value, but not as a floor: the
+	 * cursors know the ids below it.  The next id is at or past the page's
+	 * value, and so has the page written again.
 	 */
-	raise_floor(entry, Max(entry->value, page->value));
+	if (page->value < entry->value)
+		return;
 	entry->value = page->value;
 	entry->lsn = page->lsn;
 }

@@ -2,11 +2,10 @@
 use strict;
 use warnings;
 
-use Snowflake::Citus qw(citus_cluster set_shards);
+use Snowflake::Citus qw(citus_cluster);
 use Test::More;
 
 my ($coordinator, $worker) = citus_cluster();
-set_shards($coordinator);
 
 my $tables = 'SELECT table_name, citus_table_type, distribution_column, shard_count FROM citus_tables ORDER BY table_name::text';
 

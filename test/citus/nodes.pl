@@ -3,7 +3,7 @@ use strict;
 use warnings;
 
 use PostgreSQL::Test::Utils;
-use Snowflake::Citus qw(citus_cluster set_shards);
+use Snowflake::Citus qw(citus_cluster);
 use Snowflake::Docs  qw(examples);
 use Test::More;
 
@@ -18,11 +18,20 @@ sub change
 	return $node->configure;
 }
 
-$coordinator->sql('SELECT snowflake_set_shard(0)');
-$first->sql('SELECT snowflake_set_shard(1)');
-like($coordinator->sql($check), qr/\Aerror\|\Q$other_name\E\|snowflake.shard_id is not set.*\z/, 'a worker without a shard is reported');
-like(set_shards($coordinator), qr/\A(\d+\|t\|\n?){3}\z/, 'the recipe serves every node, those with their shard too');
-is($coordinator->sql("CREATE ROLE plain LOGIN; SET ROLE plain; $check"), '', 'then the check is clean, for any role');
+my $shard = 'SELECT snowflake_shard(snowflake_nextval())';
+is(join(' ', map { $_->sql($shard) } @nodes), '0 1 2', "each node's shard is its group number");
+is($coordinator->sql("CREATE ROLE plain LOGIN; SET ROLE plain; $check"), '', 'the check is clean, for any role');
+is($first->sql("SET snowflake.shard_id = 9; SET ROLE plain; $shard"), 1, 'snowflake.shard_id is ignored');
+is($first->sql("BEGIN; SELECT count(*) FROM snowflake_nextvals(100000); UPDATE pg_dist_local_group SET groupid = 5; $shard; ROLLBACK; $shard"),
+	"100000\n5\n1", 'a session follows a change of the number, in a burst too');
+like($first->error_of('SELECT snowflake_set_shard(5)'), qr/55000: .*shard_source is "citus"/, 'the shard cannot be set');
+change($first, datacenter_id => 3);
+is($first->sql($shard), 3 * 32 + 1, 'a datacenter tells clusters apart');
+change($first, datacenter_id => -1);
+
+$coordinator->sql('CREATE DATABASE plain');
+$coordinator->sql('CREATE EXTENSION snowflake', 'plain');
+$coordinator->refuses(qr/55000: this database has no Citus group number/, 'a database without Citus', 'plain');
 
 like($coordinator->sql(examples('citus', 'Tables')), qr/hello/, 'the example of a table runs');
 $_->sql('INSERT INTO events (body) SELECT g FROM generate_series(1, 100) g') for @nodes;
@@ -34,6 +43,27 @@ $coordinator->sql(q{CREATE TABLE sources AS SELECT generate_series(1, 200000) AS
 	CREATE TABLE copies (source int, id bigint DEFAULT snowflake_next_id());
 	SELECT create_distributed_table('sources', 'source'), create_distributed_table('copies', 'source')});
 is($coordinator->sql("$fill; SELECT count(DISTINCT id), count(DISTINCT snowflake_shard(id)) FROM copies"), '200000|2', 'the workers repeat no id');
+
+sub unsharded
+{
+	my ($name) = @_;
+	my $draw = q{SELECT snowflake_nextval('time=41,shard=0,sequence=12,epoch=2025-01-01') > 0};
+	is($coordinator->sql($draw), 't', "$name, a layout without shard bits generates on the node with shard 0");
+	return like($first->error_of($draw), qr/55000: .* no shard bits to tell Citus nodes apart/, 'and on no other');
+}
+unsharded('with group numbers');
+
+# From here on, each node has a fixed shard.
+for my $node (@nodes)
+{
+	$node->stop;
+	$node->configure('snowflake.shard_source' => 'setting');
+}
+$_->start for @nodes;
+$coordinator->sql('SELECT snowflake_set_shard(0)');
+$first->sql('SELECT snowflake_set_shard(1)');
+like($coordinator->sql($check), qr/\Aerror\|\Q$other_name\E\|snowflake.shard_id is not set.*\z/, 'a worker without a shard is reported');
+$other->sql('SELECT snowflake_set_shard(2)');
 
 my $copied = qr/55000: cannot use snowflake shard 9, which Citus may have copied/;
 my $me = $coordinator->sql('SELECT current_user');
@@ -52,9 +82,7 @@ like($coordinator->error_of("SET citus.propagate_set_commands = local; BEGIN; $f
 like($first->error_of('SET snowflake.shard_id = 9; SELECT snowflake_nextval(shard => 9)'), qr/55000: shard 9 is not held/, 'nor can a call name that shard');
 is($first->sql('BEGIN; SET LOCAL snowflake.shard_id = 9; COMMIT; SELECT snowflake_shard(snowflake_nextval())'), 1, 'the node then has its own again');
 
-my $unsharded = q{SELECT snowflake_nextval('time=41,shard=0,sequence=12,epoch=2025-01-01') > 0};
-is($coordinator->sql($unsharded), 't', 'a layout without shard bits generates on the node with shard 0');
-like($first->error_of($unsharded), qr/55000: .* no shard bits to tell Citus nodes apart/, 'and on no other');
+unsharded('with fixed shards');
 
 change($other, shard_id => 1);
 like($coordinator->sql($check), qr/\Aerror\|worker .*\|shard 1 is also held by worker .*\z/, 'two workers with one shard are reported');
@@ -67,11 +95,11 @@ like($coordinator->sql($check), qr/\Aerror\|\Q$other_name\E\|shard 35 is also he
 change($coordinator, logical_shards => '');
 is($first->sql($check), '', 'a worker checks only itself');
 
-like($_->error_of('SELECT * FROM events WHERE id > 0 AND id < snowflake_horizon()'), qr/0A000: .*horizon in a database that has Citus/, 'the horizon is refused')
+like($_->error_of('SELECT * FROM events WHERE id > 0 AND id < snowflake_horizon()'), qr/55000: .*horizon needs a shard.*has Citus/s, 'the horizon needs its shard')
   for $coordinator, $first;
-$coordinator->sql('CREATE DATABASE plain');
-is($coordinator->sql('CREATE EXTENSION snowflake; SELECT snowflake_horizon() >= 0', 'plain'),
-	't', 'but not in a database without Citus');
+is($coordinator->sql('SELECT snowflake_horizon() >= 0', 'plain'), 't', 'but not in a database without Citus');
+is($coordinator->sql(examples('citus', 'Polling')), 'sent', 'a local outbox can be polled');
+like($first->error_of('SELECT snowflake_horizon(shard => 0)'), qr/55000: shard 0 is not held/, "a worker does not answer for the coordinator's shard");
 
 $coordinator->sql(q{CREATE TABLE countries AS SELECT 'Peru' AS name; SELECT create_reference_table('countries')});
 my $add = 'ALTER TABLE %s ADD IF NOT EXISTS key bigint DEFAULT snowflake_next_id();';

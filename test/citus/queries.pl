@@ -2,11 +2,10 @@
 use strict;
 use warnings;
 
-use Snowflake::Citus qw(citus_cluster set_shards);
+use Snowflake::Citus qw(citus_cluster);
 use Test::More;
 
 my ($coordinator, $worker) = citus_cluster();
-set_shards($coordinator);
 
 my $day = q{timestamptz '2025-06-10'};
 my $old = qq{now() - (now() - $day)};

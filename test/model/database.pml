@@ -3,9 +3,12 @@
  * to the next, and a restore that writes the mark's page behind their backs.  A
  * transaction's first id takes no lock, and reads the page and the shared entry
  * in separate steps.  spin checks that an id is above what had been restored when
- * its transaction began, and that WAL already holds a mark past it.
+ * its transaction began, and that WAL already holds a mark past it and past every
+ * earlier id, unless the mark was lowered during the transaction.  It also checks
+ * that a mark which a backend wrote never becomes the floor.
  *
- * -DNO_PEEK, -DNO_CLOSE and -DNO_ORDER each take out a protection; spin must then fail.
+ * -DNO_PEEK, -DNO_CLOSE, -DNO_ORDER and -DNO_PUT_BACK each take out a protection;
+ * spin must then fail.
  */
 #define LAST_TIME 3
 #define MAX(a, b) ((a) > (b) -> (a) : (b))
@@ -13,19 +16,20 @@
 /* The sequence's page.  "writes" stands for its LSN. */
 byte page, writes, logged;
 bool page_locked;
-byte restored;
+byte restored, latest;
+bool lowered;
 
 /* Shared memory. */
 byte entry_value, entry_writes, entry_floor, version;
 
 active [2] proctype backend()
 {
-	bool proven;
+	bool proven, was_lowered;
 	byte my_version, my_floor, my_mark, seen_writes, at_start, time;
 
 begin:
 	atomic {
-		at_start = restored; time = 0;
+		at_start = restored; was_lowered = lowered; time = 0;
 		do :: time < LAST_TIME -> time++ :: break od;	/* the clock is a free choice */
 		if :: !proven -> goto slow :: else fi
 	}
@@ -42,21 +46,25 @@ slow:
 	if
 	:: entry_value != page || entry_writes != writes ->	/* inherited */
 		if
-		:: MAX(entry_value, page) > entry_floor ->
+		:: page > entry_floor ->
 #ifndef NO_CLOSE
 			version++;
 #endif
-			entry_floor = MAX(entry_value, page)
+			atomic { entry_floor = page; assert(entry_floor <= restored) }
 		:: else
 		fi;
-		entry_value = page;
-		entry_writes = writes
+		if
+#ifndef NO_PUT_BACK
+		:: page < entry_value		/* it was lowered */
+#endif
+		:: else -> entry_value = page; entry_writes = writes
+		fi
 	:: else
 	fi;
 	atomic { my_version = version; my_floor = entry_floor; time = MAX(time, my_floor) }
 	if
 	:: page <= time ->
-		page = time + 1;
+		page = MAX(time + 1, entry_value);
 #ifdef NO_ORDER
 		entry_value = page;
 #endif
@@ -73,14 +81,17 @@ swap:
 		if
 		:: time > LAST_TIME -> goto end
 		:: time <= LAST_TIME && (time >= my_mark || version != my_version) -> goto slow
-		:: else -> assert(time >= at_start && time < logged); goto begin
+		:: else ->
+			latest = MAX(latest, time);
+			assert(time >= at_start && (latest < logged || lowered != was_lowered));
+			goto begin
 		fi
 	}
 end:
 	skip
 }
 
-/* A dump with ids up to any time, restored at any moment.  It only raises the mark. */
+/* A dump with ids up to any time, restored at any moment.  It may lower the mark, as setval() does. */
 active proctype restore()
 {
 	byte mark;
@@ -88,6 +99,6 @@ active proctype restore()
 	atomic {
 		!page_locked ->
 		do :: mark < LAST_TIME -> mark++ :: break od;
-		if :: mark >= page -> page = mark; logged = mark; restored = mark; writes++ :: else fi
+		lowered = mark < page; page = mark; logged = mark; restored = mark; writes++
 	}
 }

@@ -108,6 +108,14 @@ $node->next_id;
 $node->freeze($t - 1);
 $node->refuses($behind, 'no drift and no wait: a step is refused');
 
+# The first ids after an epoch would be taken for a counter's.
+$t = $node->freeze($t + 10);
+my $young = 'epoch=' . ($t - 60) . '000';
+like($node->error_of("SELECT snowflake_nextval(), snowflake_nextval('$young')"), qr/55000: clock is too near the epoch.*DETAIL: .*:\d\d\.144.*HINT/s,
+	'an epoch of a minute ago is refused');
+$node->freeze($t + 203);
+is($node->sql("SELECT snowflake_timestamp(snowflake_nextval('$young'), '$young') = now()"), 't', 'until its ids pass 2^40');
+
 # A step that refuses nothing is logged too.
 my $quiet = Snowflake::Node->create('quiet', clock => 0);
 $quiet->sql("SELECT count(*) FROM snowflake_nextvals(100000, 'js53')");

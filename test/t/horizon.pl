@@ -7,7 +7,7 @@ use Snowflake::Node;
 use Test::More;
 
 my $node = Snowflake::Node->create('main', init => { allows_streaming => 1 }, clock => 0,
-	conf => { max_prepared_transactions => 3, max_connections => 20, autovacuum => 'off', 'snowflake.logical_shards' => 9 });
+	conf => { max_prepared_transactions => 3, max_connections => 20, autovacuum => 'off' });
 $node->sql('CREATE TABLE t (id bigint PRIMARY KEY DEFAULT snowflake_nextval()); CREATE ROLE plain LOGIN; CREATE DATABASE other');
 $node->sql('CREATE EXTENSION snowflake; CREATE TABLE t (id bigint DEFAULT snowflake_nextval())', 'other');
 
@@ -82,6 +82,30 @@ $writer->query_safe('ROLLBACK');
 $reader->query_safe($horizon);
 is($reader->query_safe('FETCH scan; COMMIT'), $first, 'a statement gets one answer throughout');
 
+# A VOLATILE function takes a snapshot of its own, which has a commit that its caller lacks.
+$node->sql(q{CREATE FUNCTION wrapped() RETURNS bigint LANGUAGE plpgsql AS
+	'BEGIN PERFORM pg_advisory_xact_lock(1); RETURN snowflake_horizon(); END'; CREATE TABLE answers (h bigint)});
+my $wrapped = 'SELECT wrapped() AS h FROM (TABLE t LIMIT 1) one';
+my %callers = ('a query' => $wrapped, 'a prepared query' => "PREPARE asks AS $wrapped; EXECUTE asks",
+	'a query that also writes' => "WITH stored AS (INSERT INTO answers $wrapped RETURNING h) TABLE stored");
+for my $caller (sort keys %callers)
+{
+	$before = $node->sql($insert);
+	$open = $writer->query_safe("BEGIN; SELECT FROM pg_advisory_xact_lock(1); $insert") =~ s/\s//gr;
+	$reader->query_until(qr/asked/, "\\echo asked\n$callers{$caller} \\gset\n");
+	$node->await("SELECT count(*) = 1 FROM pg_locks WHERE NOT granted");
+	$writer->query_safe('COMMIT');
+	stands_between($reader->query_safe('SELECT :h'), 0, $open, "a VOLATILE wrapper answers for $caller");
+}
+
+$open = $writer->query_safe("BEGIN; $insert");
+$node->sql(q{CREATE FUNCTION await_row(id bigint) RETURNS bool LANGUAGE plpgsql AS
+	'BEGIN WHILE snowflake_horizon() <= id LOOP PERFORM pg_sleep(0.01); END LOOP; RETURN true; END'});
+$reader->query_until(qr/asked/, "\\echo asked\nSELECT await_row($open) AS h \\gset\n");
+$node->await("SELECT count(*) = 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'");
+$writer->query_safe('COMMIT');
+is($reader->query_safe('\echo :h'), 't', 'a function that polls in a loop still gets ahead');
+
 # The second id of this transaction is the earlier one, since its tick is a second long.
 my $slow = 'tick=1s, time=31';
 $node->sql("SELECT count(*) FROM snowflake_nextvals(1, '$slow')");
@@ -89,8 +113,6 @@ $open = $writer->query_safe("BEGIN; SELECT FROM snowflake_nextval(); SELECT snow
 cmp_ok($node->sql("SELECT snowflake_horizon('$slow')"), '<=', $open, 'two layouts in one transaction');
 $writer->query_safe('COMMIT');
 is($node->sql("SELECT snowflake_horizon('$slow') > $open"), 't', 'and a row is below it before its tick is over');
-is($node->sql('SELECT snowflake_nextval(shard => 9) AS id \gset
-	SELECT snowflake_horizon(shard => 9) - :id'), 1, 'a logical shard has its own');
 
 like($node->sql('SET plan_cache_mode = force_generic_plan; ANALYZE t;
 	PREPARE poll AS SELECT * FROM t WHERE id > $1 AND id < snowflake_horizon() ORDER BY id LIMIT 100; EXPLAIN EXECUTE poll(1)'),
@@ -128,15 +150,17 @@ for my $mode (qw(fast immediate))
 is($node->sql($holders), $node->sql("SELECT NULL, 'slow', snowflake_timestamp($prepared)"), 'the view names it');
 
 my $standby = $node->copy('standby', init => { has_streaming => 1 }, clock => -3600);
-like($standby->error_of($horizon), qr/55000: .*standby.*HINT/s, 'a standby refuses');
+like($standby->error_of($horizon), qr/55000: .*standby.*HINT: .*UPDATE feed/s, 'a standby refuses, and names the recipe');
 $reader = $standby->session;
 $reader->query_safe('BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT');
 $standby->promote;
 is($reader->query("$horizon; \\echo :SQLSTATE"), '55000', 'and so does a snapshot from before its promotion');
 $reader->quit;
-stands_between($standby->sql($horizon), $before, $prepared, 'a promoted standby knows the prepared transaction');
+is($standby->sql("SELECT snowflake_horizon() <= snowflake_max_id(clock_timestamp() + '1 s')"), 't', 'its clock is behind, and holds it back');
+$standby->configure('snowflake.max_drift' => -1);
+stands_between($standby->sql($horizon), $before, $prepared, 'on logical time, a promoted standby knows the prepared transaction');
 $standby->sql("COMMIT PREPARED 'slow'");
-is($standby->sql('SELECT snowflake_horizon() > max(id) FROM t'), 't', 'and then shows every row, though its clock is behind');
+is($standby->sql('SELECT snowflake_horizon() > max(id) FROM t'), 't', 'and then shows every row');
 $standby->stop;
 
 $node->restart;
@@ -162,8 +186,68 @@ $node->sql($insert, 'other');
 is($node->sql("SELECT snowflake_timestamp(snowflake_horizon()) <= to_timestamp(last_value / 1e9) + '1 ms' FROM snowflake_mark"),
 	't', "it never passes the database's mark");
 
-$node->sql("CREATE TABLE m (id bigint DEFAULT snowflake_nextval('mastodon'))");
-like($node->error_of($horizon), qr/22023: .*snowflake_horizon\('mastodon'\)/s, 'beside another layout, the layout must be named');
-like($node->error_of("SET snowflake.shard_id = -1; SELECT snowflake_horizon('standard')"), qr/55000/, 'it needs a shard');
+# A padded mark may yet be reset, and ids then go back.
+$node->sql("SELECT setval('snowflake_mark', last_value + 600 * 1e9::bigint) FROM snowflake_mark");
+my $padded = $node->sql($horizon);
+$node->sql('SELECT snowflake_reset_mark()');
+cmp_ok($padded, '<=', $node->sql($insert), 'it does not follow a padded mark');
+
+my $check = 'SELECT severity, object, problem FROM snowflake_check()';
+$writer = $node->session;
+$pid = $writer->query_safe("BEGIN; $insert \\gset\nSELECT pg_backend_pid()");
+$node->sql("BEGIN; $insert; PREPARE TRANSACTION 'forgotten'");
+$node->set_clock(300);
+is($node->sql($check), '', 'the check lets a transaction hold it back for four minutes');
+$node->set_clock(420);
+my $held = qr/its transaction has held back the horizon since [^\n]+/;
+like($node->sql($check), qr/\Awarning\|prepared transaction 'forgotten'\|$held\nwarning\|process $pid\|$held\z/, 'and warns after six');
+$writer->quit;
+$node->sql("ROLLBACK PREPARED 'forgotten'");
+
+like($node->error_of("SET snowflake.shard_id = -1; $horizon"), qr/55000: snowflake.shard_id is not set/, 'it needs a shard');
+
+sub needs_a_shard
+{
+	my ($cause, $name) = @_;
+	local $Test::Builder::Level = $Test::Builder::Level + 1;
+	return like($node->error_of($horizon), qr/55000: snowflake horizon needs a shard.*$cause.*HINT: .*shard => N/s, $name);
+}
+
+sub answers_for
+{
+	my ($shard, $id, $name, $login) = @_;
+	local $Test::Builder::Level = $Test::Builder::Level + 1;
+	return is($node->sql(($login // '') . "SELECT snowflake_horizon(shard => $shard)"), $id + 1, $name);
+}
+
+my $not_held = qr/55000: shard 9 is not held by this server.*HINT/s;
+like($node->error_of('SELECT snowflake_horizon(shard => 9)'), $not_held, "it does not answer for another server's shard");
+like($node->error_of('SELECT snowflake_horizon(shard => 1024)'), qr/22003: shard 1024/, 'nor for one that the layout cannot hold');
+$node->configure('snowflake.logical_shards' => 9);
+needs_a_shard('logical_shards', 'beside a logical shard, the shard must be named');
+answers_for(9, $node->sql('SELECT snowflake_nextval(shard => 9)'), 'a logical shard has a horizon of its own');
+answers_for(7, $node->sql($insert), "and so has the server's");
+$node->configure('snowflake.logical_shards' => '');
+like($node->error_of('SELECT snowflake_horizon(shard => 9)'), $not_held, 'a logical shard that was given up has none');
+
+my $as_plain = "\\connect - plain\n";
+$node->sql("LOAD 'snowflake'; ALTER ROLE plain IN DATABASE other SET snowflake.shard_id = 8; ALTER ROLE plain SET work_mem = '1MB';
+	ALTER DATABASE postgres SET snowflake.shard_id = 7");
+is($node->error_of($horizon), '', "a database's shard, or a role's in another database, is no obstacle");
+$node->sql('ALTER ROLE plain IN DATABASE other RESET ALL');
+for my $role ('plain IN DATABASE postgres', 'plain')
+{
+	$node->sql("LOAD 'snowflake'; ALTER ROLE $role SET snowflake.shard_id = 8");
+	needs_a_shard('A role has', "beside the shard of $role, the shard must be named");
+	answers_for(8, $node->sql("${as_plain}SELECT snowflake_nextval()"), "another role may ask for the role's shard");
+	answers_for(7, $node->sql($insert), "and the role for the server's", $as_plain);
+	like($node->error_of('SELECT snowflake_horizon(shard => 10)'), qr/55000: shard 10 is not held/, 'but not for a shard that nobody has');
+	$node->sql("ALTER ROLE $role RESET ALL");
+}
+
+$node->sql("SET client_min_messages = error; CREATE SUBSCRIPTION s CONNECTION '' PUBLICATION p WITH (connect = false)");
+needs_a_shard('a subscription', 'on a subscriber, the shard must be named');
+answers_for(7, $node->sql($insert), 'and its own rows can then be polled');
+is($node->error_of($horizon, 'other'), '', 'another database of that server need not');
 
 done_testing();

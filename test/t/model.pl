@@ -6,7 +6,7 @@ use warnings;
 use PostgreSQL::Test::Utils;
 use Test::More;
 
-my %protections = (server => [qw(SYNC FLOOR)], lease => [qw(INHERIT COMPARE GATE)], database => [qw(PEEK CLOSE ORDER)],
+my %protections = (server => [qw(SYNC FLOOR)], lease => [qw(INHERIT COMPARE GATE)], database => [qw(PEEK CLOSE ORDER PUT_BACK)],
 	horizon => [qw(ANNOUNCE CURSOR_FIRST OPEN_FIRST HISTORY XID_FIRST)]);
 my $dir = PostgreSQL::Test::Utils::tempdir;
 chdir $dir or die "chdir: $!";

@@ -36,7 +36,7 @@ $copy->restart('immediate');
 is_copy($copy, 'it is still a copy after a restart');
 
 my $standby = $copy->copy('standby_of_copy', init => { has_streaming => 1 });
-like($standby->sql($check), qr/^warning\|server\|$is_copy 7, and will refuse ids once it is promoted$/, "a copy's standby warns");
+like($standby->sql($check), qr/^warning\|server\|$is_copy 7, and this standby will refuse ids once it is promoted$/, "a copy's standby warns");
 $copy->stop;
 $copy->enable_streaming($standby);
 $standby->promote;
@@ -161,5 +161,9 @@ $source->start;
 generates($source, 'the source generates all along');
 $source->stop('immediate');
 is_copy(start_on($source, host => 'other', boot => 'other'), "a running server's disk on another machine");
+$source->sql('SELECT snowflake_accept_copy(), snowflake_nextval()');
+$source->stop('immediate');
+ok(run_log([ 'postgres', '--single', '-D', $data, 'postgres' ], '<', '/dev/null'), 'such a disk recovers in single-user mode');
+is_copy(start_on($source, host => 'third', boot => 'third'), 'and is still a copy, although it then starts cleanly');
 
 done_testing();

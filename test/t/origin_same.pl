@@ -27,6 +27,10 @@ generates(start_on($node, host => 'c09e7712f4d6'), 'a new container after a kill
 $node->stop('immediate');
 generates(start_on($node, host => 'c09e7712f4d6', boot => 'second'), 'the same container after a power cut');
 $node->stop('immediate');
+generates(start_on($node, host => 'c09e7712f4d6.example.org', boot => 'third'), 'a host whose name gains its domain in a power cut');
+$node->stop('immediate');
+generates(start_on($node, host => 'c09e7712f4d6', boot => 'second'), 'and loses it again');
+$node->stop('immediate');
 generates(start_on($node, host => '5b6e01d9c3f8', boot => 'second'), 'and a new one in that boot');
 
 # It cannot tell this from a snapshot of the stopped server, so it asks.
@@ -34,6 +38,13 @@ my $moved = qr/^7\nwarning\|this server has moved, or is a copy of another that 
 my $draw = "SELECT snowflake_shard(snowflake_nextval()); $check";
 $node->stop;
 start_on($node, host => 'e2a4f6081b3d');
+
+# Only a preloaded library sees that start before the kill hides how the server had stopped.
+if ($Snowflake::Node::preload)
+{
+	$node->stop('immediate');
+	start_on($node, host => 'e2a4f6081b3d');
+}
 like($node->sql($draw), $moved, 'a new container after a reboot generates, with a warning');
 $node->restart('immediate');
 like($node->sql($draw), $moved, 'which lasts');

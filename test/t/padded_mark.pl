@@ -5,7 +5,7 @@ use warnings;
 use Snowflake::Node;
 use Test::More;
 
-my $node = Snowflake::Node->create('main', clock => 0, conf => { 'snowflake.max_drift' => '1min' });
+my $node = Snowflake::Node->create('main', clock => 0, conf => { 'snowflake.max_drift' => '1min', 'snowflake.logical_shards' => 5 });
 my $t = time;
 
 sub pad
@@ -28,6 +28,24 @@ for my $margin (1000, 1_000_000, 1_000_000_000)
 	pad($margin);
 	is(cost(), int($margin / 1e6) / 1000, "adding $margin costs that many ns");
 }
+
+# Test suites reset every sequence between their tests.
+my $reset = q{SELECT count(setval(oid, 1, false)) FROM pg_class WHERE relkind = 'S'};
+$node->freeze($t += 10);
+my $before = $node->sql("SELECT snowflake_nextval() \\gset\nSELECT last_value FROM snowflake_mark");
+for my $round (1 .. 3)
+{
+	$node->sql($reset);
+	$node->status('ready') if $round == 2;
+	is(cost(), -1, "after reset $round, the next id is on time");
+}
+$node->sql($reset);
+$node->freeze($t - 5);
+$node->sql('SELECT snowflake_nextval(shard => 5)');
+is($node->sql('SELECT last_value FROM snowflake_mark'), $before, 'any id puts the mark back, even one with an earlier time');
+$node->sql("SELECT setval('snowflake_mark', ${t}500000000)");
+$node->freeze($t);
+is(cost(), -0.5, "a lower mark that may be a restored dump's is still a floor");
 
 # A mark that was stored in ms is put into ns by the update, before any id is drawn.
 $node->sql('CREATE DATABASE old');

@@ -31,7 +31,8 @@ fails('SET ROLE admin; SELECT snowflake_set_shard(7)', qr/42501.*HINT/s, 'an ord
 if ($node->pg_version >= 17)
 {
 	$node->configure(allow_alter_system => 'off');
-	fails('SELECT snowflake_set_shard(7)', qr/0A000: ALTER SYSTEM is not allowed/, 'allow_alter_system is respected');
+	fails('SELECT snowflake_set_shard(7)', qr/0A000: ALTER SYSTEM is not allowed.*HINT: .*server's configuration/s, 'allow_alter_system is respected');
+	$node->refuses(qr/55000: snowflake.shard_id is not set(?=.*in the server's configuration)(?!.*snowflake_set_shard)/s, 'and the hint then names the setting');
 	$node->configure(allow_alter_system => 'on');
 }
 

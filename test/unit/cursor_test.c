@@ -4,11 +4,14 @@
  */
 #include "c.h"
 
+#include "common/pg_prng.h"
+
 #include "pure/cursor.h"
 #include "unit.h"
 
 #define HISTORIES 3000
 #define EVENTS 1000
+#define HOUR 3600000
 #define NOW INT64CONST(1800000000000)
 
 /* A server with one cursor, which keeps its mark as mark_file.c does. */
@@ -38,7 +41,13 @@ random_server(void)
 		server.policy.max_drift = random_between(0, 5000);
 	server.policy.max_wait = random_between(0, 5000);
 	server.policy.reserve = random_between(1, 5000);
-	server.now = server.layout.epoch + random_between(0, 100000);
+
+	/* Start around the epoch, or around the first ids that hold a time. */
+	server.now =
+		random_between(0, 3) == 0
+			? server.layout.epoch
+			: layout_time(&server.layout, layout_counters_end(&server.layout));
+	server.now += random_between(0, 100000);
 	return server;
 }
 
@@ -60,8 +69,10 @@ call(Server *server, int speed)
 	Step step;
 	int64 id;
 
-	while ((step = cursor_step(layout, policy, server->cursor, server->now,
-							   server->floor, waited))
+	while ((step =
+				cursor_step(layout, policy, server->cursor, server->now,
+							server->floor,
+							(uint32) random_between(0, PG_UINT32_MAX), waited))
 			   .verdict == STEP_WAIT)
 	{
 		CHECK(step.wait > 0);
@@ -79,6 +90,7 @@ call(Server *server, int speed)
 
 	id = cursor_id(layout, step.position, server->shard);
 	CHECK(id > server->last_id && id <= layout_last_id(layout));
+	CHECK(id >= layout_counters_end(layout));
 	CHECK(layout_shard(layout, id) == server->shard);
 	CHECK(layout_time(layout, id) == step.time);
 	CHECK(step.time + layout->tick > began);
@@ -114,6 +126,7 @@ test_cursor_wild_clock(void)
 	CHECK(seen[STEP_ISSUE] > HISTORIES * EVENTS / 10 &&
 		  seen[STEP_EXPIRED] > 0);
 	CHECK(seen[STEP_CLOCK_BEHIND] > 0 && seen[STEP_BEFORE_EPOCH] > 0);
+	CHECK(seen[STEP_NEAR_EPOCH] > 0);
 }
 
 /* Bursts, crashes and a slewed clock never bring a refusal, on any policy. */
@@ -126,6 +139,7 @@ test_cursor_healthy_clock(void)
 
 		server.layout.time_bits = Max(server.layout.time_bits, 32);
 		server.layout.shard_bits = server.shard = 0;
+		server.now = server.layout.epoch + HOUR + random_between(0, 100000);
 		for (int event = 0; event < EVENTS; event++)
 		{
 			int64 dice = random_between(0, 40);
@@ -145,7 +159,7 @@ after_step_back(int max_drift, int max_wait, int64 back)
 	ClockPolicy policy = {max_drift, max_wait, 1000};
 
 	return cursor_step(&layout_presets[0].layout, &policy, (uint64) NOW << 12,
-					   NOW - back, 0, 0)
+					   NOW - back, 0, 0, 0)
 		.verdict;
 }
 
@@ -173,14 +187,75 @@ test_cursor_edges(void)
 		Layout layout = random_layout();
 		int64 now = random_between(0, TIME_END) >> random_between(0, 20);
 		int64 floor = random_between(0, TIME_END) >> random_between(0, 53);
-		Step step = cursor_step(&layout, &logical, 0, now, floor, 0);
+		Step step =
+			cursor_step(&layout, &logical, 0, now, floor, PG_UINT32_MAX, 0);
 		int64 id;
 
 		if (step.verdict != STEP_ISSUE)
 			continue;
 		id = cursor_id(&layout, step.position, 0);
-		CHECK(id >= 0 && id <= layout_last_id(&layout));
+		CHECK(id >= layout_counters_end(&layout) &&
+			  id <= layout_last_id(&layout));
 		CHECK(layout_time(&layout, id) == step.time && step.time >= floor);
 		CHECK(step.position < PG_UINT64_MAX);
 	}
+}
+
+static int64
+first_sequence(const Layout *layout, int64 now, uint32 timeline)
+{
+	ClockPolicy policy = {1000, 5000, 1000};
+	uint32 lane = cursor_lane(timeline, pg_prng_uint32(&pg_global_prng_state));
+	Step step = cursor_step(layout, &policy, 0, now, 0, lane, 0);
+
+	return layout_sequence(layout, cursor_id(layout, step.position, 0));
+}
+
+/* Neighbouring timelines start each tick far apart, in its first quarter. */
+void
+test_cursor_lanes(void)
+{
+	static const struct
+	{
+		const char *preset;
+		int room;
+	} cases[] = {{"standard", 128}, {"js53", 5}, {"sonyflake", 8}};
+
+	for (size_t i = 0; i < lengthof(cases); i++)
+	{
+		const Layout *layout = &find_preset(cases[i].preset)->layout;
+		int64 quarter = INT64CONST(1) << (layout->sequence_bits - 2);
+		int met = 0;
+
+		for (int64 now = NOW; now < NOW + 100000; now++)
+		{
+			uint32 timeline = (uint32) random_between(1, 100);
+			int64 ours = first_sequence(layout, now, timeline);
+			int64 theirs =
+				first_sequence(layout, now,
+							   timeline + (uint32) random_between(1, 3));
+
+			CHECK(ours < quarter && llabs(ours - theirs) >= cases[i].room);
+			met += ours == first_sequence(layout, now, timeline);
+		}
+
+		/* Within one timeline, the salt is one of an eighth of that quarter. */
+		CHECK(met < 1.2 * 100000 * 8 / quarter);
+	}
+}
+
+/* Whatever its lane, a backend that draws one id a tick fills all remainders. */
+void
+test_cursor_even_low_bits(void)
+{
+	ClockPolicy policy = {1000, 5000, 1000};
+	uint32 lane = (uint32) random_between(0, PG_UINT32_MAX);
+	int seen[256] = {0};
+
+	for (int64 now = NOW; now < NOW + 256000; now++)
+		seen[cursor_step(&layout_presets[0].layout, &policy, 0, now, 0, lane, 0)
+				 .position %
+			 256]++;
+	for (int i = 0; i < 256; i++)
+		CHECK(seen[i] > 800 && seen[i] < 1200);
 }

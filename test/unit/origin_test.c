@@ -155,6 +155,33 @@ test_origin_verdicts(void)
 	}
 }
 
+/* After a power cut, the host's name is what tells it from a snapshot. */
+void
+test_origin_host_names(void)
+{
+	static const struct
+	{
+		const char *then;
+		const char *now;
+		OriginVerdict verdict;
+	} names[] = {{"db", "db.example.org", VERDICT_SAME},
+				 {"db.example.org", "db", VERDICT_SAME},
+				 {"db.east", "db.west", VERDICT_COPY},
+				 {"db.east", "db.east.org", VERDICT_COPY},
+				 {"db", "db2.example.org", VERDICT_COPY},
+				 {"db2", "db.example.org", VERDICT_COPY}};
+
+	for (size_t i = 0; i < lengthof(names); i++)
+	{
+		OriginRecord record = source_of(0);
+		Place here = place_after(BOOT | DEVICE | RECOVERED);
+
+		strlcpy(record.last.host, names[i].then, sizeof(here.host));
+		strlcpy(here.host, names[i].now, sizeof(here.host));
+		CHECK(origin_judge(&record, &here, &(Signs){0}) == names[i].verdict);
+	}
+}
+
 /* Whatever happens to a copy, only an operator gives it the shard back. */
 void
 test_origin_lasts(void)

@@ -37,7 +37,7 @@ AS $$
 	FROM states WHERE problem IS NOT NULL AND node <> 'coordinator'
 	UNION
 	SELECT 'error', later.node, format('shard %s is also held by %s, so ids can repeat', lower(later.shards * earlier.shards), earlier.node),
-		'On one of the two, change snowflake.shard_id or snowflake.logical_shards with ALTER SYSTEM, and reload.'
+		'Set snowflake.shard_source to ''citus'' on every node, and give no two nodes the same snowflake.logical_shards.'
 	FROM states later JOIN states earlier USING (layout)
 	WHERE earlier.node < later.node COLLATE "C" AND earlier.shards && later.shards
 	UNION
@@ -47,6 +47,7 @@ AS $$
 		concat_ws(' IN ', CASE WHEN setrole <> 0 THEN 'ROLE ' || setrole::regrole WHEN setdatabase = 0 THEN 'ROLE ALL' END,
 			'DATABASE ' || quote_ident(datname)) target
 	WHERE starts_with(setting, 'snowflake.shard_id=') AND (setdatabase = 0 OR datname = current_database())
+		AND current_setting('snowflake.shard_source') = 'setting'
 $$;
 
 COMMENT ON FUNCTION snowflake_internal_node_state(text[]) IS 'internal: the shards that this node would draw from';

@@ -22,8 +22,7 @@ my ($server, $opened);
 
 sub docs_server
 {
-	return Snowflake::Node->create('docs',
-		conf => { 'snowflake.logical_shards' => '0-2000' });
+	return Snowflake::Node->create('docs');
 }
 
 sub _with_included_files
@@ -53,6 +52,8 @@ sub run_page
 	$script = "CREATE EXTENSION snowflake;\n$script"
 	  unless $script =~ /^\s*CREATE EXTENSION (IF NOT EXISTS )?snowflake\b/mi;
 
+	# The horizon needs its shard named on a server that has several.
+	$node->configure('snowflake.logical_shards' => $script =~ /snowflake_horizon\(/ ? '' : '0-2000');
 	$node->sql(qq{CREATE DATABASE "$database"});
 	my ($status, $output, $errors) = $node->psql($database, $script, on_error_stop => 1);
 	is($status, 0, "the examples of $page run") or diag($errors);

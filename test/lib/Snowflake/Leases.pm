@@ -109,6 +109,8 @@ sub spares
 		'>', $highest, 'above all that the holder issued');
 
 	my $horizon = $spare->sql('SELECT snowflake_horizon() FROM snowflake_nextval()');
+	is($spare->sql('SELECT snowflake_horizon(shard => shard_id) = snowflake_horizon() FROM snowflake_status'), 't', 'the horizon may name the leased shard');
+	like($spare->error_of('SELECT snowflake_horizon(shard => 900)'), qr/55000: shard 900 is not held/, 'and no other');
 	$spare->configure('snowflake.coordinator' => $coordinator->address('split'),
 		'snowflake.lease_shards' => 6, 'snowflake.datacenter_id' => 2);
 	$spare->await('SELECT shard_id = 2 * 32 + 6 FROM snowflake_status');
