@@ -3,6 +3,7 @@ use strict;
 use warnings;
 
 use Snowflake::Bench  qw($rounds $dir write_file output_of psql timed times_of pgbench contest ratios compare);
+use Snowflake::Counts qw(planning pagination first_query ddl large);
 use Snowflake::Report qw(percentile median spread table chart);
 
 my $ours = 'snowflake_nextval()';
@@ -327,16 +328,12 @@ sub converting
 	return table('Converting, with empty tables', [ '', 'referring tables', 'ms for a dry run', 'ms in all' ], @rows);
 }
 
-sub planning
-{
-	return "\n### Instructions to plan a query\n\n" . output_of('test/bench/planning');
-}
-
 STDOUT->autoflush;
 my $report = "## PostgreSQL $version\n\nEach figure is a median, with the quartiles, of $rounds rounds (twice that for pgbench, half for loads, 3 flat out).\n";
 print $report;
 for my $name (split ' ', $ENV{PARTS} //
-	'bulk sessions flat_out one_row portable fetching quiet transactions latency loading decode masking time_queries horizon importing checking converting planning')
+	'bulk sessions flat_out one_row portable fetching quiet transactions latency loading decode masking time_queries horizon importing checking converting
+	planning pagination first_query ddl large')
 {
 	my $part = main->can($name) or die "There is no part $name\n";
 	print my $tables = join '', $part->();
