@@ -39,6 +39,8 @@ fresh(q{CREATE FUNCTION shout(t) RETURNS text LANGUAGE sql AS 'SELECT upper($1.e
 is($node->sql("$convert; TABLE v"), '1|ADA', 'a view may pass a whole row to a function');
 
 fresh('CREATE VIEW v AS TABLE t; GRANT SELECT ON v TO reader');
+like($node->error_of(q{SET client_min_messages = notice; BEGIN READ ONLY; SELECT snowflake_convert('t', 'id', dry_run => true)}),
+	qr/NOTICE: .*views were not tried.*read-only transaction/, 'a dry run says so when it cannot try the views');
 like($node->error_of("BEGIN ISOLATION LEVEL REPEATABLE READ; $convert"), qr/25000: .*repeatable read.*HINT/s,
 	'views are not read from an old snapshot');
 my ($reader, $converter) = map { $node->session } 1, 2;

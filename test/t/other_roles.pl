@@ -34,7 +34,7 @@ my @cases = (
 	[ "a referrer's domain", "$k $watch CREATE TABLE r (id watched REFERENCES k)", $untried ],
 	[ 'a domain inside a constant', "$k $watch ALTER TABLE k ADD CHECK (id > cardinality('{1}'::watched[]))", $untried ],
 	[   "a superuser's table", "$k RESET ROLE; ALTER TABLE k ADD CHECK (counted(id) > 0), OWNER TO CURRENT_USER", $untried ],
-	[   'an overload for the new type', "$k RESET ROLE; CREATE FUNCTION counted(int) RETURNS int IMMUTABLE RETURN 1; ALTER TABLE k ADD CHECK (counted(id) > 0)",
+	[   'an overload for the new type', "$k RESET ROLE; CREATE FUNCTION public.counted(int) RETURNS int IMMUTABLE RETURN 1; ALTER TABLE k ADD CHECK (counted(id) > 0)",
 		$untried ],
 	[   'a cast that came later', "$k CREATE TYPE e AS ENUM (); ALTER TABLE k ADD e e, ADD CHECK (e::text <> id::text);
 			CREATE FUNCTION to_text(e) RETURNS text LANGUAGE sql AS 'SELECT public.counted(1)::text'; CREATE CAST (e AS text) WITH FUNCTION to_text",
@@ -42,7 +42,7 @@ my @cases = (
 	[ 'a constant in an index', "$k CREATE INDEX ON k ((n + counted(1)))", $unread ],
 	[ "a constant in a child's index", "$k CREATE TABLE c () INHERITS (k); CREATE INDEX ON c (n) WHERE n > counted(1)", $unread ],
 	[ 'a constant in statistics', "$k CREATE STATISTICS s ON (n + counted(1)) FROM k", $unread ],
-	[ 'a constant in a partition key', 'CREATE TABLE k (id serial, n int) PARTITION BY LIST ((n + counted(1)))', $unread ],
+	[ 'a constant in a partition key', 'CREATE TABLE k (id serial, n int) PARTITION BY LIST ((n + counted(1))); CREATE TABLE c PARTITION OF k DEFAULT', $unread ],
 	[ 'a foreign child', "$k CREATE FOREIGN TABLE c () INHERITS (k) SERVER far", $unread ],
 	[ "a constant in a child's CHECK", "$k CREATE TABLE c (CHECK (n > counted(1))) INHERITS (k)", qr/ALTER TABLE/ ],
 	[ 'a policy', "$k CREATE POLICY p ON k USING (counted(1) > 0); ALTER TABLE k ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY", qr/ALTER TABLE/ ],
@@ -54,18 +54,19 @@ my @cases = (
 
 	# What only the server's own code can do is still tried.
 	[ 'a plain CHECK', "$k CREATE TYPE e AS ENUM ('a'); ALTER TABLE k ADD e e, ADD CHECK (id < 1000 AND e = 'a')", qr/does not accept a new id/ ],
-	[ 'a plain domain', "$k CREATE DOMAIN d AS bigint CHECK (VALUE < 1000); CREATE TABLE r (id d REFERENCES k)", qr/domain public\.d fails for a new id/ ],
-	[ 'a plain view', "$k CREATE VIEW v AS SELECT repeat('x', id), n FROM k GROUP BY id", qr/view public\.v would no longer be valid/ ]);
+	[ 'a plain domain', "$k CREATE DOMAIN d AS bigint CHECK (VALUE < 1000); CREATE TABLE r (id d REFERENCES k)", qr/domain s\.d fails for a new id/ ],
+	[ 'a plain view', "$k CREATE VIEW v AS SELECT repeat('x', id), n FROM k GROUP BY id", qr/view s\.v would no longer be valid/ ]);
 
+# The dry run has a session of its own, so that it finds nothing in the server's caches.
 for my $case (@cases)
 {
 	my ($name, $ddl, $says) = @$case;
-	my $before = $node->sql(q{SELECT nextval('calls')});
-	my (undef, $output, $errors) = $node->psql('postgres', qq{BEGIN; SET ROLE owner; $ddl; RESET ROLE;
-		SELECT FROM setval('calls', $before); SET client_min_messages = notice;
-		SELECT snowflake_convert('k', 'id', dry_run => true, force => true); SELECT FROM snowflake_check()});
-	like("$output$errors", $says, "$name: the dry run's report");
-	is($node->sql('SELECT last_value FROM calls'), $before, "$name: nothing was called");
+	my $before = $node->sql(qq{CREATE SCHEMA s AUTHORIZATION owner; SET search_path = s, public; SET ROLE owner; $ddl;
+		ALTER TABLE k ADD drawn bigint; ALTER TABLE k ALTER drawn SET DEFAULT snowflake_next_id(); SELECT nextval('calls')});
+	my (undef, $output, $errors) = $node->psql('postgres', q{SET client_min_messages = notice;
+		SELECT snowflake_convert('s.k', 'id', dry_run => true, force => true); SELECT 'checked', count(*) FROM snowflake_check()}, on_error_stop => 0);
+	like("$errors\n$output", qr/$says.*^checked/ms, "$name: the dry run's report");
+	is($node->sql('SELECT last_value FROM calls; DROP SCHEMA s CASCADE; DROP FUNCTION IF EXISTS counted(int)'), $before, "$name: nothing was called");
 }
 
 $node->sql("SET ROLE owner; CREATE TABLE k (id bigserial, n int); CREATE INDEX ON k ((n + counted(1))); INSERT INTO k VALUES (9e18)");

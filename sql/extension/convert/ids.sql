@@ -38,7 +38,7 @@ BEGIN
 		WHERE role IS NOT NULL ORDER BY part LIMIT 1;
 		IF FOUND THEN
 			fact := format('has ids that are not checked, because reading them may run code of role %s in %s', planned.role, planned.name);
-			remedy := format('Convert as %s. A real run that is forced does read them, as any query of yours would.', planned.role);
+			remedy := 'Convert as a role that owns both the table and that code. A real run that is forced does read the ids, as any query would.';
 			RETURN NEXT;
 			CONTINUE WHEN dry_run OR NOT force;
 		END IF;

@@ -13,6 +13,7 @@ CREATE OR REPLACE FUNCTION snowflake_internal_try_views(narrow pg_attribute[], v
 	SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
+	untried CONSTANT text := 'If a view works only with the present types, the real run will fail and change nothing.';
 	hindrance text;
 	copies text[];
 	widenings text[];
@@ -40,8 +41,7 @@ BEGIN
 			AND (@extschema@.snowflake_internal_other_role(p.tableoid::regclass, p.oid, false) IS NOT NULL
 				OR lanname <> 'c' AND NOT EXISTS (SELECT FROM unnest(proconfig) setting WHERE starts_with(setting, 'search_path=')))) found (name);
 	IF hindrance IS NOT NULL THEN
-		RAISE NOTICE 'the views were not tried with bigint columns, because % could run another role''s code', hindrance USING
-			HINT = 'A view that works only with the present types will stop the real run, which then changes nothing.';
+		RAISE NOTICE 'the views were not tried with bigint columns, because % could run another role''s code', hindrance USING HINT = untried;
 		RETURN;
 	END IF;
 
@@ -90,7 +90,9 @@ BEGIN
 				END IF;
 			-- Any other error says nothing about the views.  For example, the server may be a standby.
 			WHEN OTHERS THEN
-				NULL;
+				IF widen AND tried IS NOT NULL THEN
+					RAISE NOTICE 'the views were not tried with bigint columns: %', SQLERRM USING HINT = untried;
+				END IF;
 		END;
 		IF failed IS NULL OR (NOT widen AND tried <= failed) THEN
 			RETURN;
