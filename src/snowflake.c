@@ -20,7 +20,6 @@
 #include "state/database_mark.h"
 #include "state/gate.h"
 #include "state/mark_file.h"
-#include "state/sequence_sync.h"
 #include "state/shmem.h"
 #include "state/slot.h"
 #include "shard/host.h"
@@ -53,7 +52,6 @@ _PG_init(void)
 	other_layout_init();
 	settings_init();
 	shmem_init(attach_all);
-	generator_init();
 	utility_init();
 	RegisterXactCallback(end_transaction, NULL);
 	if (settings.preloaded)
@@ -71,7 +69,6 @@ attach_all(void)
 	gate_attach();
 	cursor_table_attach();
 	slot_attach();
-	pending_attach();
 	prepared_attach();
 	mark_file_attach();
 	database_mark_attach();
@@ -87,7 +84,7 @@ end_transaction(XactEvent event, void *arg)
 {
 	other_layout_end_transaction();
 	if (event == XACT_EVENT_PRE_COMMIT)
-		sequence_sync_commit();
+		database_mark_outlast_sync();
 	generator_end_transaction(event == XACT_EVENT_PRE_COMMIT ||
 							  event == XACT_EVENT_PRE_PREPARE);
 	pending_end_transaction(event);

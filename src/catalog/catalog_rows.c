@@ -50,14 +50,23 @@ catalog_rows(Snapshot as_of, Oid index, Oid first, Oid second)
 	return rows;
 }
 
-/* The expression in a field of such a row, or NULL. */
+/* A field of such a row, or 0 if it is null. */
+Datum
+catalog_field(HeapTuple row, AttrNumber field)
+{
+	Relation catalog = relation_open(row->t_tableOid, AccessShareLock);
+	Datum value =
+		heap_getattr(row, field, RelationGetDescr(catalog), &(bool){0});
+
+	relation_close(catalog, AccessShareLock);
+	return value;
+}
+
+/* The expression in such a field, or NULL. */
 Node *
 catalog_tree(HeapTuple row, AttrNumber field)
 {
-	Relation catalog = relation_open(row->t_tableOid, AccessShareLock);
-	bool is_null;
-	Datum tree = heap_getattr(row, field, RelationGetDescr(catalog), &is_null);
+	Datum tree = catalog_field(row, field);
 
-	relation_close(catalog, AccessShareLock);
-	return is_null ? NULL : stringToNode(TextDatumGetCString(tree));
+	return tree == 0 ? NULL : stringToNode(TextDatumGetCString(tree));
 }

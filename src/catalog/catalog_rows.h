@@ -9,6 +9,7 @@
 #include "utils/snapshot.h"
 
 extern List *catalog_rows(Snapshot as_of, Oid index, Oid first, Oid second);
+extern Datum catalog_field(HeapTuple row, AttrNumber field);
 extern Node *catalog_tree(HeapTuple row, AttrNumber field);
 
 #endif

@@ -8,7 +8,6 @@
 #include "postgres.h"
 
 #include "access/genam.h"
-#include "access/htup_details.h"
 #include "access/relation.h"
 #include "catalog/pg_namespace.h"
 #include "catalog/pg_proc.h"
@@ -18,7 +17,6 @@
 #include "utils/builtins.h"
 #include "utils/inval.h"
 #include "utils/lsyscache.h"
-#include "utils/rel.h"
 #include "utils/syscache.h"
 
 #include "common/settings.h"
@@ -63,8 +61,7 @@ citus_group(void)
 	catalog = relation_open(group_catalog, AccessShareLock);
 	scan = systable_beginscan(catalog, InvalidOid, false, NULL, 0, NULL);
 	if ((row = systable_getnext(scan)) != NULL)
-		group = DatumGetInt32(heap_getattr(row, 1, RelationGetDescr(catalog),
-										   &(bool){0}));
+		group = DatumGetInt32(catalog_field(row, 1));
 	systable_endscan(scan);
 	relation_close(catalog, AccessShareLock);
 	return group;
@@ -82,16 +79,11 @@ bool
 citus_replicates(Oid table)
 {
 	HeapTuple row = row_of(table);
-	Relation catalog;
-	Datum model;
 
-	if (row == NULL)
-		return false;
-	catalog = relation_open(row->t_tableOid, AccessShareLock);
-	model = heap_getattr(row, get_attnum(row->t_tableOid, "repmodel"),
-						 RelationGetDescr(catalog), &(bool){0});
-	relation_close(catalog, AccessShareLock);
-	return DatumGetChar(model) != ONE_COPY;
+	return row != NULL &&
+		   DatumGetChar(catalog_field(row, get_attnum(row->t_tableOid,
+													  "repmodel"))) !=
+			   ONE_COPY;
 }
 
 bool

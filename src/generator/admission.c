@@ -29,9 +29,7 @@ static pg_atomic_uint64 *quiet_until;
 
 static void copy_limits(Limits *limits);
 static void check_clock(const Layout *layout, const Limits *limits,
-						const Waited *waited, const Admission *admission);
-static bool is_database_to_blame(const Layout *layout, const Limits *limits,
-								 const Waited *waited, int64 now);
+						const Admission *admission);
 static void stay_under_mark(const Layout *layout, const Limits *limits,
 							const Waited *waited, Admission *admission);
 static void check_claim(const Limits *limits, const Waited *waited,
@@ -93,7 +91,7 @@ admission_decide(const Layout *layout, int64 requested, Limits *limits,
 		cursor_step(layout, &settings.clock, cursor, admission->now,
 					limits->floor, limits->lane, waited->for_clock);
 	log_if_behind(limits, admission->now);
-	check_clock(layout, limits, waited, admission);
+	check_clock(layout, limits, admission);
 	if (waited->for_mark && admission->step.time >= limits->file.mark)
 		stay_under_mark(layout, limits, waited, admission);
 
@@ -117,7 +115,7 @@ copy_limits(Limits *limits)
 }
 
 static void
-check_clock(const Layout *layout, const Limits *limits, const Waited *waited,
+check_clock(const Layout *layout, const Limits *limits,
 			const Admission *admission)
 {
 	const Step *step = &admission->step;
@@ -159,8 +157,10 @@ check_clock(const Layout *layout, const Limits *limits, const Waited *waited,
 						  time_to_text(step->time)),
 				errhint("Correct the clock if it is wrong. Otherwise move to a layout that ends later."));
 
+	/* Is the database's floor well past all that this server has issued? */
 	if (step->verdict == STEP_CLOCK_BEHIND &&
-		is_database_to_blame(layout, limits, waited, now))
+		limits->database.floor - Max(limits->file.mark, limits->claim.from) >
+			settings_healthy_lead())
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("clock is %lld ms behind the snowflake mark that this database inherited",
 					   (long long) (step->time - now)),
@@ -185,18 +185,6 @@ check_clock(const Layout *layout, const Limits *limits, const Waited *waited,
 						   1000),
 				errdetail("The clock reads %s.", time_to_text(now)),
 				errhint("Correct the clock, and ids resume. If it is right, run snowflake_reset_mark() to accept it."));
-}
-
-/* Would the call go through, if it were not for the database's floor? */
-static bool
-is_database_to_blame(const Layout *layout, const Limits *limits,
-					 const Waited *waited, int64 now)
-{
-	int64 floor = Max(limits->file.floor, limits->claim.from);
-
-	return cursor_step(layout, &settings.clock, waited->position, now, floor,
-					   limits->lane, waited->for_clock)
-			   .verdict != STEP_CLOCK_BEHIND;
 }
 
 /*

@@ -60,13 +60,7 @@ static pg_attribute_always_inline int64 take_position(const Layout *layout,
 													  int64 until);
 static int64 within_limits(int64 time);
 static int64 clock_nap(int64 wait);
-static int64 nap(int64 ms, bool for_claim);
-
-void
-generator_init(void)
-{
-	coarse_lag = clock_coarse_lag();
-}
+static int64 nap(int64 ms, const char *event);
 
 int64
 generator_next(const Layout *layout, int64 requested)
@@ -150,6 +144,7 @@ next_slowly(const Layout *layout, int64 requested)
 
 	slot_take();
 	pending_take();
+	coarse_lag = clock_coarse_lag();
 	hot_until = 0;
 	limits_proven = false;
 	PG_TRY();
@@ -183,13 +178,14 @@ draw_or_wait(const Layout *layout, int64 requested)
 		admission_decide(layout, requested, &limits, &waited, &admission);
 
 		if (admission.shard >= 0 && admission.step.verdict == STEP_WAIT)
-			waited.for_clock += nap(clock_nap(admission.step.wait), false);
+			waited.for_clock +=
+				nap(clock_nap(admission.step.wait), "SnowflakeClock");
 		else if (admission.shard >= 0 && renew_file_mark(&admission, &waited))
 			continue;
 		else if (admission.unclaimed)
 		{
 			claim_request();
-			waited.for_claim += nap(CLAIM_NAP, true);
+			waited.for_claim += nap(CLAIM_NAP, "SnowflakeLease");
 		}
 		else if ((id = draw(layout, requested, &admission)) >= 0)
 			return id;
@@ -310,17 +306,13 @@ clock_nap(int64 wait)
 
 /* Returns how long we slept, in ms. */
 static int64
-nap(int64 ms, bool for_claim)
+nap(int64 ms, const char *event)
 {
-	static uint32 events[2];
 	int64 start = clock_steady();
-	int woken;
+	int woken =
+		WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH, ms,
+				  wait_event_named(event));
 
-	if (events[for_claim] == 0)
-		events[for_claim] =
-			wait_event_named(for_claim ? "SnowflakeLease" : "SnowflakeClock");
-	woken = WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH,
-					  ms, events[for_claim]);
 	ResetLatch(MyLatch);
 	return woken & WL_TIMEOUT ? ms : Min(ms, clock_steady() - start);
 }

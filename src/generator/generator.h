@@ -7,7 +7,6 @@
 
 #include "pure/layout.h"
 
-extern void generator_init(void);
 extern int64 generator_next(const Layout *layout, int64 requested);
 extern void generator_probe(const Layout *layout, int64 requested,
 							int64 *floor);

@@ -6,9 +6,6 @@
  */
 #include "postgres.h"
 
-#include "access/htup_details.h"
-#include "access/genam.h"
-#include "access/table.h"
 #include "access/xlog.h"
 #include "catalog/pg_db_role_setting.h"
 #include "catalog/pg_subscription.h"
@@ -17,7 +14,6 @@
 #include "tcop/pquery.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
-#include "utils/rel.h"
 #include "utils/snapmgr.h"
 
 #include "pure/cursor.h"
@@ -208,30 +204,26 @@ static List *
 shards_of_roles(void)
 {
 	List *shards = NIL;
-	Relation catalog;
-	SysScanDesc scan;
-	HeapTuple row;
+	Oid index = DbRoleSettingDatidRolidIndexId;
+	ListCell *cell;
 
 	if (settings.shard_source != SOURCE_SETTING)
 		return NIL;
-	catalog = table_open(DbRoleSettingRelationId, AccessShareLock);
-	scan = systable_beginscan(catalog, InvalidOid, false, NULL, 0, NULL);
-	while ((row = systable_getnext(scan)) != NULL)
+	foreach (cell,
+			 list_concat(catalog_rows(NULL, index, InvalidOid, InvalidOid),
+						 catalog_rows(NULL, index, MyDatabaseId, InvalidOid)))
 	{
-		Form_pg_db_role_setting form =
-			(Form_pg_db_role_setting) GETSTRUCT(row);
-		bool is_null;
-		Datum item = heap_getattr(row, Anum_pg_db_role_setting_setconfig,
-								  RelationGetDescr(catalog), &is_null);
+		Datum role =
+			catalog_field(lfirst(cell), Anum_pg_db_role_setting_setrole);
+		Datum item =
+			catalog_field(lfirst(cell), Anum_pg_db_role_setting_setconfig);
 		ArrayIterator items;
 		int number;
 
-		if (is_null || !OidIsValid(form->setrole) ||
-			(OidIsValid(form->setdatabase) &&
-			 form->setdatabase != MyDatabaseId))
+		if (role == 0 || item == 0)
 			continue;
 		items = array_create_iterator(DatumGetArrayTypeP(item), 0, NULL);
-		while (array_iterate(items, &item, &is_null))
+		while (array_iterate(items, &item, &(bool){0}))
 		{
 			const char *value = TextDatumGetCString(item);
 
@@ -240,7 +232,5 @@ shards_of_roles(void)
 				shards = lappend_int(shards, settings_whole_shard(number));
 		}
 	}
-	systable_endscan(scan);
-	table_close(catalog, AccessShareLock);
 	return shards;
 }

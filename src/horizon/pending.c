@@ -15,65 +15,27 @@
 
 #include "miscadmin.h"
 #include "port/pg_bitutils.h"
-#include "storage/proc.h"
 
-#include "common/compat.h"
 #include "common/full_xid.h"
-#include "state/shmem.h"
 #include "horizon/pending.h"
 #include "horizon/prepared.h"
-
-#define STRIDE CACHELINEALIGN(sizeof(Pending))
-
-Pending *my_pending;
-
-static char *all;
 
 static int64 earliest_of(Pending *pending, Snapshot snapshot, uint64 xmin);
 static void remember_commit(uint64 xid, int64 time);
 static void replace(Commit *commit, uint64 xid);
 
-void
-pending_attach(void)
-{
-	if (!shmem_attach("snowflake pending ids", MaxBackends * STRIDE,
-					  (void **) &all))
-		return;
-	for (int i = 0; i < MaxBackends; i++)
-	{
-		Pending *pending = pending_at(i);
-
-		pg_atomic_init_u64(&pending->open, NO_TIME);
-		pg_atomic_init_u64(&pending->crowded_from, NO_TIME);
-		pg_atomic_init_u64(&pending->crowded_until, 0);
-		pg_atomic_init_u32(&pending->crowded_widths, 0);
-		pg_atomic_init_u64(&pending->left_xid, 0);
-		for (int n = 0; n < COMMITS; n++)
-		{
-			pg_atomic_init_u64(&pending->commits[n].xid, 0);
-			pg_atomic_init_u64(&pending->commits[n].after, NO_TIME);
-		}
-	}
-}
-
 /* The commits of earlier owners stay, since a snapshot can outlive them. */
 void
 pending_take(void)
 {
-	my_pending = pending_at(MyProcNumber);
-	if (my_pending->database == MyDatabaseId)
-		return;
-	pg_atomic_write_u64(&my_pending->left_xid,
-						pg_atomic_read_u64(&my_pending->commits[0].xid));
-	pg_write_barrier();
-	my_pending->database = MyDatabaseId;
-}
+	Pending *pending = &my_slot->pending;
 
-/* There are MaxBackends of them. */
-Pending *
-pending_at(int number)
-{
-	return (Pending *) (all + number * STRIDE);
+	if (pending->database == MyDatabaseId)
+		return;
+	pg_atomic_write_u64(&pending->left_xid,
+						pg_atomic_read_u64(&pending->commits[0].xid));
+	pg_write_barrier();
+	pending->database = MyDatabaseId;
 }
 
 /*
@@ -89,7 +51,7 @@ pending_earliest(Snapshot snapshot)
 
 	for (int i = 0; i < MaxBackends; i++)
 	{
-		time = earliest_of(pending_at(i), snapshot, xmin);
+		time = earliest_of(&slot_at(i)->pending, snapshot, xmin);
 		earliest = Min(earliest, time);
 	}
 
@@ -103,10 +65,11 @@ pending_earliest(Snapshot snapshot)
 void
 pending_end_transaction(XactEvent event)
 {
+	Pending *pending = my_slot ? &my_slot->pending : NULL;
 	int64 time;
 
-	if (event == XACT_EVENT_PRE_COMMIT || my_pending == NULL ||
-		(time = pending_time(&my_pending->open)) == NO_TIME)
+	if (event == XACT_EVENT_PRE_COMMIT || pending == NULL ||
+		(time = pending_time(&pending->open)) == NO_TIME)
 		return;
 	if (event == XACT_EVENT_PRE_PREPARE)
 	{
@@ -116,10 +79,10 @@ pending_end_transaction(XactEvent event)
 	if (event == XACT_EVENT_COMMIT)
 		remember_commit(GetTopFullTransactionIdIfAny().value, time);
 	pg_write_barrier();
-	pg_atomic_write_u64(&my_pending->open, NO_TIME);
-	pg_atomic_write_u64(&my_pending->crowded_from, NO_TIME);
-	pg_atomic_write_u64(&my_pending->crowded_until, 0);
-	pg_atomic_write_u32(&my_pending->crowded_widths, 0);
+	pg_atomic_write_u64(&pending->open, NO_TIME);
+	pg_atomic_write_u64(&pending->crowded_from, NO_TIME);
+	pg_atomic_write_u64(&pending->crowded_until, 0);
+	pg_atomic_write_u32(&pending->crowded_widths, 0);
 }
 
 static int64
@@ -157,14 +120,14 @@ earliest_of(Pending *pending, Snapshot snapshot, uint64 xmin)
 static void
 remember_commit(uint64 xid, int64 time)
 {
-	Commit *commits = my_pending->commits;
+	Commit *commits = my_slot->pending.commits;
 	uint32 count;
 
 	if (xid == 0)
 		return; /* it stored nothing */
 	for (int n = 0; n < COMMITS; n++)
 		pending_lower(&commits[n].after, time);
-	count = ++my_pending->count | 1 << (COMMITS - 3);
+	count = ++my_slot->pending.count | 1 << (COMMITS - 3);
 	replace(&commits[1 + pg_rightmost_one_pos32(count)], xid);
 	replace(&commits[0], xid);
 }

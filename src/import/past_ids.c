@@ -160,7 +160,7 @@ close_past(Import *import, int64 requested)
 	MemoryContextReset(import->context);
 	for (int i = 0; i < MaxBackends; i++)
 	{
-		Pending *pending = pending_at(i);
+		Pending *pending = &slot_at(i)->pending;
 		int64 open = pending_time(&pending->open);
 		Crowded span = {pending_time(&pending->crowded_from),
 						pending_time(&pending->crowded_until),

@@ -30,25 +30,24 @@
 #include "common/compat.h"
 #include "lease/lease_process.h"
 
-/* Small enough for a pipe to pass in one piece. */
 typedef struct Outcome
 {
 	Lease lease;
 	bool answered;
 	char problem[MAX_PROBLEM_TEXT];
+	Survey survey;
 } Outcome;
 
-/* Too large for a pipe, so the worker shares it with its children. */
-static Survey *survey;
+/* The worker shares this with its child, and a pipe says when it is whole. */
+static Outcome *outcome;
 
 static const Coordinator *module;
 
 static bool load_module(const char *kind, char *problem);
-static void map_survey(void);
 static void become_child(void);
 static void run_errand(Errand errand, int64 time, const Address *address,
-					   int member, Outcome *outcome);
-static bool await_outcome(int fd, Errand errand, Outcome *outcome);
+					   int member);
+static bool await_outcome(int fd, Errand errand);
 
 /*
  * "time" is what lease_round_claim() or lease_round_release() takes.  Returns
@@ -58,7 +57,6 @@ bool
 lease_process_run(Errand errand, int64 time, const Address *address,
 				  int member, Lease *lease, char problem[MAX_PROBLEM_TEXT])
 {
-	Outcome outcome = {.lease = *lease};
 	int ends[2] = {-1, -1};
 	pid_t child;
 	bool reported;
@@ -66,18 +64,26 @@ lease_process_run(Errand errand, int64 time, const Address *address,
 
 	if (!load_module(address->kind, problem))
 		return false;
-	map_survey();
+	if (outcome == NULL)
+		outcome = mmap(NULL, sizeof(Outcome), PROT_READ | PROT_WRITE,
+					   MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	if (outcome == MAP_FAILED)
+		ereport(FATAL, errcode(ERRCODE_OUT_OF_MEMORY),
+				errmsg("could not map memory: %m"));
+	memset(outcome, 0, offsetof(Outcome, survey));
+	outcome->lease = *lease;
+
 	child = pipe(ends) == 0 ? fork_process() : -1;
 	if (child == 0)
 	{
 		become_child();
-		run_errand(errand, time, address, member, &outcome);
-		_exit(write(ends[1], &outcome, sizeof(outcome)) < 0);
+		run_errand(errand, time, address, member);
+		_exit(write(ends[1], "", 1) < 0);
 	}
 	if (child < 0)
 		snprintf(problem, MAX_PROBLEM_TEXT, "could not start a process: %m");
 	close(ends[1]);
-	reported = child > 0 && await_outcome(ends[0], errand, &outcome);
+	reported = child > 0 && await_outcome(ends[0], errand);
 	close(ends[0]);
 	if (child < 0)
 		return false;
@@ -87,19 +93,19 @@ lease_process_run(Errand errand, int64 time, const Address *address,
 		;
 
 	if (reported)
-		*lease = outcome.lease;
+		*lease = outcome->lease;
 	else if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM)
-		snprintf(outcome.problem, MAX_PROBLEM_TEXT,
+		snprintf(outcome->problem, MAX_PROBLEM_TEXT,
 				 "the coordinator did not answer within %d s",
 				 REQUEST_SECONDS);
 	else
-		snprintf(outcome.problem, MAX_PROBLEM_TEXT,
+		snprintf(outcome->problem, MAX_PROBLEM_TEXT,
 				 "the coordinator's client was stopped (%s)",
 				 wait_result_to_str(status));
-	strlcpy(problem, outcome.problem, MAX_PROBLEM_TEXT);
-	if (errand == ERRAND_SURVEY && reported && outcome.answered)
-		survey_publish(survey);
-	return reported && outcome.answered;
+	strlcpy(problem, outcome->problem, MAX_PROBLEM_TEXT);
+	if (errand == ERRAND_SURVEY && reported && outcome->answered)
+		survey_publish(&outcome->survey);
+	return reported && outcome->answered;
 }
 
 /*
@@ -137,17 +143,6 @@ load_module(const char *kind, char *problem)
 	return module != NULL;
 }
 
-static void
-map_survey(void)
-{
-	if (survey == NULL)
-		survey = mmap(NULL, sizeof(Survey), PROT_READ | PROT_WRITE,
-					  MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	if (survey == MAP_FAILED)
-		ereport(FATAL, errcode(ERRCODE_OUT_OF_MEMORY),
-				errmsg("could not map memory: %m"));
-}
-
 /* From here on, no signal handler or exit callback of the server may run. */
 static void
 become_child(void)
@@ -172,8 +167,7 @@ become_child(void)
 }
 
 static void
-run_errand(Errand errand, int64 time, const Address *address, int member,
-		   Outcome *outcome)
+run_errand(Errand errand, int64 time, const Address *address, int member)
 {
 	PG_TRY();
 	{
@@ -181,7 +175,7 @@ run_errand(Errand errand, int64 time, const Address *address, int member,
 		if (errand == ERRAND_RELEASE)
 			lease_round_release(&outcome->lease, time);
 		else if (errand == ERRAND_SURVEY)
-			lease_round_survey(&outcome->lease, survey);
+			lease_round_survey(&outcome->lease, &outcome->survey);
 		else if (!lease_round_claim(&outcome->lease, time))
 			strlcpy(outcome->problem,
 					"every shard in snowflake.lease_shards is taken",
@@ -207,7 +201,7 @@ run_errand(Errand errand, int64 time, const Address *address, int member,
  * The child's alarm bounds this wait.  A shutdown does not wait for a claim.
  */
 static bool
-await_outcome(int fd, Errand errand, Outcome *outcome)
+await_outcome(int fd, Errand errand)
 {
 	while (errand == ERRAND_RELEASE || !ShutdownRequestPending)
 	{
@@ -220,7 +214,7 @@ await_outcome(int fd, Errand errand, Outcome *outcome)
 
 		ResetLatch(MyLatch);
 		if (woken & WL_SOCKET_READABLE)
-			return read(fd, outcome, sizeof(Outcome)) == sizeof(Outcome);
+			return read(fd, &(char){0}, 1) == 1;
 		CHECK_FOR_INTERRUPTS();
 	}
 	return false;

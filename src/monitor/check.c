@@ -95,9 +95,7 @@ snowflake_internal_call_problems(PG_FUNCTION_ARGS)
 								 ? "%s, and this standby will refuse ids once it is promoted"
 								 : "%s",
 							 error->message),
-					psprintf("%s%s%s", error->detail ? error->detail : "",
-							 error->detail ? " " : "",
-							 error->hint ? error->hint : ""));
+					error->hint);
 	else if (shard >= 0 && origin_ownership(shard) >= SHARD_DOUBTED &&
 			 settings.on_copy != ON_COPY_ALLOW)
 		add_problem(fcinfo, "warning", origin_problem(shard),

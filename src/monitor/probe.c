@@ -17,6 +17,7 @@
  * Returns the error that a call would get, or NULL.  Asking the generator
  * itself means that no reason to refuse can be missing from the view.  *floor
  * is set to the database's floor, if the probe gets that far.
+ * The hint is never NULL, and begins with the detail.
  *
  * "once_promoted" asks a standby only about its shard settings and its origin.
  */
@@ -52,5 +53,9 @@ probe_error(const Layout *layout, int64 requested, bool once_promoted,
 
 	if (error != NULL && error->sqlerrcode == ERRCODE_QUERY_CANCELED)
 		ReThrowError(error);
+	if (error != NULL)
+		error->hint = psprintf("%s%s%s", error->detail ? error->detail : "",
+							   error->detail && error->hint ? " " : "",
+							   error->hint ? error->hint : "");
 	return error;
 }

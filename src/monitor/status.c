@@ -14,7 +14,7 @@
 #include "common/settings.h"
 #include "catalog/layout_type.h"
 #include "state/cursor_table.h"
-#include "state/gate.h"
+#include "state/shmem.h"
 #include "state/mark_file.h"
 #include "state/slot.h"
 #include "shard/shard.h"
@@ -46,7 +46,6 @@ PG_FUNCTION_INFO_V1(snowflake_claims);
 
 static void describe_server(const Layout *layout, int64 requested, int64 floor,
 							Datum *values, bool *nulls);
-static Datum problem_text(const ErrorData *error);
 static void add_backend(FunctionCallInfo fcinfo, Slot *slot);
 static void add_holder(FunctionCallInfo fcinfo, int pid, TransactionId xid,
 					   int64 time);
@@ -70,7 +69,10 @@ snowflake_status(PG_FUNCTION_ARGS)
 
 	values[STATUS_READY] = BoolGetDatum(problem == NULL);
 	nulls[STATUS_READY] = false;
-	values[STATUS_PROBLEM] = problem ? problem_text(problem) : 0;
+	if (problem != NULL)
+		values[STATUS_PROBLEM] =
+			CStringGetTextDatum(psprintf("%s. %s", problem->message,
+										 problem->hint));
 	nulls[STATUS_PROBLEM] = problem == NULL;
 	return result_row(fcinfo, values, nulls);
 }
@@ -102,9 +104,9 @@ snowflake_internal_holders(PG_FUNCTION_ARGS)
 		bool is_shown;
 
 		pg_read_barrier();
-		time = pending_time(&pending_at(i)->open);
+		time = pending_time(&slot_at(i)->pending.open);
 		is_shown = time != NO_TIME &&
-				   pending_at(i)->database == MyDatabaseId &&
+				   slot_at(i)->pending.database == MyDatabaseId &&
 				   may_see(slot_at(i)->role);
 		pg_read_barrier();
 		if (is_shown && pid != 0 && pid == slot_at(i)->pid)
@@ -171,16 +173,6 @@ describe_server(const Layout *layout, int64 requested, int64 floor,
 	values[STATUS_WAITS] = Int64GetDatum(slot_sum(COUNT_WAITS));
 	values[STATUS_REFUSALS] = Int64GetDatum(slot_sum(COUNT_REFUSALS));
 	values[STATUS_MARK_WRITES] = Int64GetDatum(file.writes);
-}
-
-static Datum
-problem_text(const ErrorData *error)
-{
-	return CStringGetTextDatum(psprintf("%s.%s%s%s%s", error->message,
-										error->detail ? " " : "",
-										error->detail ? error->detail : "",
-										error->hint ? " " : "",
-										error->hint ? error->hint : ""));
 }
 
 static void

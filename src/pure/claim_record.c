@@ -10,8 +10,6 @@
  */
 #include "c.h"
 
-#include "port/pg_crc32c.h"
-
 #include "pure/claim_record.h"
 #include "pure/layout.h"
 
@@ -21,17 +19,14 @@ static bool scan_field(const char **p, const char *label, int64 max,
 void
 claim_record_format(const ClaimRecord *record, char text[MAX_RECORD_TEXT])
 {
-	pg_crc32c crc;
 	int length =
 		snprintf(text, MAX_RECORD_TEXT,
 				 "format=1 shard=%lld from=%lld until=%lld owner=%lld ",
 				 (long long) record->shard, (long long) record->from,
 				 (long long) record->until, (long long) record->owner);
 
-	INIT_CRC32C(crc);
-	COMP_CRC32C(crc, text, length);
-	FIN_CRC32C(crc);
-	snprintf(text + length, MAX_RECORD_TEXT - length, "crc=%08x", crc);
+	snprintf(text + length, MAX_RECORD_TEXT - length, "crc=%08x",
+			 checksum_of(text, length));
 }
 
 /* Accepts exactly what claim_record_format() writes. */

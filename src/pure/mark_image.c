@@ -9,7 +9,6 @@
 #include "c.h"
 
 #include "port/pg_bswap.h"
-#include "port/pg_crc32c.h"
 
 #include "pure/layout.h"
 #include "pure/mark_image.h"
@@ -74,11 +73,6 @@ mark_image_parse(const char *image, size_t size, int64 *mark, Cause *cause)
 static uint32
 record_checksum(MarkRecord record)
 {
-	pg_crc32c crc;
-
 	record.checksum = 0;
-	INIT_CRC32C(crc);
-	COMP_CRC32C(crc, &record, sizeof(record));
-	FIN_CRC32C(crc);
-	return pg_hton32(crc);
+	return pg_hton32(checksum_of(&record, sizeof(record)));
 }

@@ -10,9 +10,8 @@
  */
 #include "c.h"
 
-#include "port/pg_crc32c.h"
-
 #include "pure/origin_record.h"
+#include "pure/scan.h"
 
 #define FORMAT_1 "snowflake origin 1"
 #define FORMAT_2 "snowflake origin 2"
@@ -245,10 +244,6 @@ static uint32
 checksum(const OriginRecord *record)
 {
 	size_t start = offsetof(OriginRecord, standing);
-	pg_crc32c crc;
 
-	INIT_CRC32C(crc);
-	COMP_CRC32C(crc, (const char *) record + start, sizeof(*record) - start);
-	FIN_CRC32C(crc);
-	return crc;
+	return checksum_of((const char *) record + start, sizeof(*record) - start);
 }

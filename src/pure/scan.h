@@ -5,6 +5,8 @@
 #ifndef SNOWFLAKE_SCAN_H
 #define SNOWFLAKE_SCAN_H
 
+#include "port/pg_crc32c.h"
+
 /* Why a parser refused its text, as a sentence for errdetail. */
 typedef struct Cause
 {
@@ -83,6 +85,17 @@ scan_number(const char **p, int64 *value)
 		*value = *value < PG_INT64_MAX / 10 ? *value * 10 + (**p - '0')
 											: PG_INT64_MAX;
 	return digits;
+}
+
+static inline uint32
+checksum_of(const void *bytes, size_t size)
+{
+	pg_crc32c crc;
+
+	INIT_CRC32C(crc);
+	COMP_CRC32C(crc, bytes, size);
+	FIN_CRC32C(crc);
+	return crc;
 }
 
 #endif

@@ -10,7 +10,6 @@
 
 #include "catalog/pg_authid.h"
 #include "miscadmin.h"
-#include "port/pg_crc32c.h"
 #include "storage/ipc.h"
 #include "storage/latch.h"
 #include "utils/acl.h"
@@ -25,7 +24,7 @@
 typedef struct ClaimShared
 {
 	Lease lease;
-	pg_crc32c crc; /* of the lease, since a crash can leave it half written */
+	uint32 crc; /* of the lease, since a crash can leave it half written */
 	char problem[MAX_PROBLEM_TEXT]; /* why the worker's last attempt failed */
 	Latch *worker;
 } ClaimShared;
@@ -36,7 +35,6 @@ static ClaimShared *shared;
 static Lease kept = {.claim.shard = -1};
 
 static void set_lease(const Lease *lease);
-static pg_crc32c checksum(const Lease *lease);
 static void keep_lease(int code, Datum arg);
 
 /*
@@ -50,8 +48,7 @@ claim_attach(void)
 					  (void **) &shared))
 		return;
 	kept.crashes += kept.claim.shard >= 0;
-	set_lease(mark_file_at_start().readable ? &kept
-											: &(Lease){.claim.shard = -1});
+	set_lease(mark_file_at_start().readable ? &kept : &(Lease){NO_CLAIM});
 	if (settings.preloaded)
 		on_shmem_exit(keep_lease, 0);
 }
@@ -149,18 +146,7 @@ static void
 set_lease(const Lease *lease)
 {
 	shared->lease = *lease;
-	shared->crc = checksum(lease);
-}
-
-/* A Lease has no padding. */
-static pg_crc32c
-checksum(const Lease *lease)
-{
-	pg_crc32c crc;
-
-	INIT_CRC32C(crc);
-	COMP_CRC32C(crc, lease, sizeof(Lease));
-	return crc;
+	shared->crc = checksum_of(&shared->lease, sizeof(Lease));
 }
 
 /*
@@ -170,7 +156,7 @@ checksum(const Lease *lease)
 static void
 keep_lease(int code, Datum arg)
 {
-	kept = shared->crc == checksum(&shared->lease)
+	kept = shared->crc == checksum_of(&shared->lease, sizeof(Lease))
 			   ? shared->lease
-			   : (Lease){.claim.shard = -1};
+			   : (Lease){NO_CLAIM};
 }

@@ -21,6 +21,7 @@
 #include "access/xact.h"
 #include "access/xlog.h"
 #include "miscadmin.h"
+#include "postmaster/bgworker.h"
 
 #include "common/clock.h"
 #include "common/settings.h"
@@ -225,6 +226,22 @@ database_mark_advance(int64 floor, int flags)
 	write_as_ours(&page, my_entry, page.value);
 	gate_unlock();
 	mark_page_close(&page);
+}
+
+/*
+ * Called just before each commit.  From PostgreSQL 19 on, a subscription to
+ * all sequences overwrites our mark with its publisher's, which may be lower.
+ * Its worker's first transactions only read, so we learn the old mark there,
+ * and put it back when a later one commits.  That needs preloading.
+ */
+void
+database_mark_outlast_sync(void)
+{
+	if (unlikely(MyBgworkerEntry != NULL) && shmem_attached &&
+		IsNormalProcessingMode() && OidIsValid(MyDatabaseId) &&
+		strcmp(MyBgworkerEntry->bgw_function_name, "SequenceSyncWorkerMain") ==
+			0)
+		database_mark_advance(0, PAGE_MISSING_OK);
 }
 
 /*

@@ -25,6 +25,7 @@ extern void database_mark_cover(int64 time, uint64 version,
 								DatabaseMark *seen);
 extern void database_mark_commit(void);
 extern void database_mark_advance(int64 floor, int flags);
+extern void database_mark_outlast_sync(void);
 extern int64 database_mark_lower(MarkPage *page, int64 mark);
 
 #endif

@@ -7,11 +7,11 @@
 #include "state/gate.h"
 #include "state/shmem.h"
 
-Gate *gate;
+pg_atomic_uint64 *gate;
 
 void
 gate_attach(void)
 {
-	if (shmem_attach("snowflake gate", sizeof(Gate), (void **) &gate))
-		pg_atomic_init_u64(&gate->version, 1);
+	if (shmem_attach("snowflake gate", sizeof(*gate), (void **) &gate))
+		pg_atomic_init_u64(gate, 1);
 }

@@ -21,19 +21,15 @@
 
 #include "state/shmem.h"
 
-typedef struct Gate
-{
-	pg_atomic_uint64 version; /* never 0 */
-} Gate;
-
-extern Gate *gate;
+/* The version, which is never 0. */
+extern pg_atomic_uint64 *gate;
 
 extern void gate_attach(void);
 
 static inline uint64
 gate_version(void)
 {
-	return pg_atomic_read_u64(&gate->version);
+	return pg_atomic_read_u64(gate);
 }
 
 static inline void
@@ -54,7 +50,7 @@ gate_unlock(void)
 static inline void
 gate_close(void)
 {
-	pg_atomic_fetch_add_u64(&gate->version, 1);
+	pg_atomic_fetch_add_u64(gate, 1);
 }
 
 #endif

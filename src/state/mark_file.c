@@ -291,11 +291,8 @@ try_lock(void)
 static void
 await_unlock(void)
 {
-	static uint32 wait_event;
-
-	if (wait_event == 0)
-		wait_event = wait_event_named("SnowflakeMarkFile");
-	ConditionVariableTimedSleep(&shared->unlocked, WRITER_POLL_MS, wait_event);
+	ConditionVariableTimedSleep(&shared->unlocked, WRITER_POLL_MS,
+								wait_event_named("SnowflakeMarkFile"));
 }
 
 /* The write lock is held, so nobody else can move the mark or reset it. */

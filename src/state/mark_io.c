@@ -84,17 +84,14 @@ mark_io_write(int64 mark, bool replace, bool *name_synced, int elevel)
 static bool
 write_image(int fd, int64 mark)
 {
-	static uint32 wait_event;
 	char image[MARK_IMAGE_SIZE];
 	int error = 0;
 
 	if (fd < 0)
 		return false;
-	if (wait_event == 0)
-		wait_event = wait_event_named("SnowflakeMarkWrite");
 	mark_image_build(mark, image);
 
-	pgstat_report_wait_start(wait_event);
+	pgstat_report_wait_start(wait_event_named("SnowflakeMarkWrite"));
 	errno = 0;
 	if (write(fd, image, sizeof(image)) != sizeof(image) ||
 		pg_fdatasync(fd) != 0)

@@ -19,8 +19,10 @@
 #include "storage/dsm.h"
 #include "storage/ipc.h"
 #include "storage/shmem.h"
+#include "utils/builtins.h"
 
 #include "common/compat.h"
+#include "common/version.h"
 #include "state/shmem.h"
 
 /*
@@ -29,7 +31,7 @@
  * on this number.  Raise it when a shared struct, or the meaning of a field in
  * one, changes.  We compare the total size too, in case that was forgotten.
  */
-#define MEMORY_LAYOUT 2
+#define MEMORY_LAYOUT 3
 
 /* The part that is always in the server's own shared memory. */
 typedef struct Anchor
@@ -63,6 +65,9 @@ static Size used;
 static char *segment_start; /* NULL if we are preloaded */
 static bool segment_is_new;
 
+PG_FUNCTION_INFO_V1(snowflake_internal_require_library);
+
+static void refuse(void);
 static void request_memory(void);
 static void attach_memory(void);
 static void attach_anchor(void);
@@ -136,8 +141,22 @@ shmem_conflicts(void)
 	return !agrees;
 }
 
-void
-shmem_refuse(void)
+/*
+ * Every install and update script begins with this check.  Without preloading,
+ * older connections may still generate with an older library.  They would
+ * refuse the new SQL, so the update has to wait.
+ */
+Datum
+snowflake_internal_require_library(PG_FUNCTION_ARGS)
+{
+	version_require(text_to_cstring(PG_GETARG_TEXT_PP(0)));
+	if (shmem_conflicts())
+		refuse();
+	PG_RETURN_VOID();
+}
+
+static void
+refuse(void)
 {
 	ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 			errmsg(CONFLICT_MESSAGE), errhint(CONFLICT_HINT));
@@ -167,7 +186,7 @@ static void
 attach_anchor(void)
 {
 	if (!find_anchor())
-		shmem_refuse();
+		refuse();
 	if (*anchor->layout == '\0')
 	{
 		for (int i = 0; i < LOCKS; i++)

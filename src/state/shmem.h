@@ -30,6 +30,5 @@ extern bool shmem_attach(const char *name, Size size, void **pointer);
 extern LWLock *shmem_lock(ShmemLockId lock);
 extern void shmem_require(void);
 extern bool shmem_conflicts(void);
-extern void shmem_refuse(void);
 
 #endif

@@ -1,6 +1,7 @@
 /*
  * slot.c
- *		Each backend's figures, in a cache line that only it writes.
+ *		Each backend's figures and pending ids, in cache lines that only it
+ *writes.
  *
  * A slot's counters run on from one owner to the next, so the server's totals
  * are their sum, and need no lock and no work when a backend exits.
@@ -16,26 +17,34 @@
 #include "state/shmem.h"
 #include "state/slot.h"
 
-typedef union PaddedSlot
-{
-	Slot slot;
-	char line[PG_CACHE_LINE_SIZE];
-} PaddedSlot;
+#define STRIDE CACHELINEALIGN(sizeof(Slot))
 
 Slot *my_slot;
 
-static PaddedSlot *slots;
+static char *slots;
 
 static void slot_release(int code, Datum arg);
 
 void
 slot_attach(void)
 {
-	if (!shmem_attach("snowflake slots", MaxBackends * sizeof(PaddedSlot),
+	if (!shmem_attach("snowflake slots", MaxBackends * STRIDE,
 					  (void **) &slots))
 		return;
 	for (int i = 0; i < MaxBackends; i++)
 	{
+		Pending *pending = &slot_at(i)->pending;
+
+		pg_atomic_init_u64(&pending->open, NO_TIME);
+		pg_atomic_init_u64(&pending->crowded_from, NO_TIME);
+		pg_atomic_init_u64(&pending->crowded_until, 0);
+		pg_atomic_init_u32(&pending->crowded_widths, 0);
+		pg_atomic_init_u64(&pending->left_xid, 0);
+		for (int n = 0; n < COMMITS; n++)
+		{
+			pg_atomic_init_u64(&pending->commits[n].xid, 0);
+			pg_atomic_init_u64(&pending->commits[n].after, NO_TIME);
+		}
 		pg_atomic_init_u64(&slot_at(i)->last_id, PG_UINT64_MAX);
 		for (int counter = 0; counter < COUNTERS; counter++)
 		{
@@ -61,7 +70,7 @@ slot_take(void)
 Slot *
 slot_at(int number)
 {
-	return &slots[number].slot;
+	return (Slot *) (slots + number * STRIDE);
 }
 
 int64
