@@ -30,7 +30,7 @@
 #include "horizon/prepared.h"
 #include "generator/admission.h"
 #include "generator/generator.h"
-#include "planner/hooks.h"
+#include "time_query/hooks.h"
 #include "planner/idle_guards.h"
 #include "planner/utility.h"
 

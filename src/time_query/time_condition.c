@@ -37,9 +37,9 @@
 
 #include "common/compat.h"
 #include "catalog/our_function.h"
-#include "planner/table_expressions.h"
-#include "planner/time_calendar.h"
-#include "planner/time_condition.h"
+#include "time_query/table_expressions.h"
+#include "time_query/time_calendar.h"
+#include "time_query/time_condition.h"
 
 /* snowflake_timestamp(id, layout) <strategy> bound */
 typedef struct Comparison

@@ -16,7 +16,7 @@
 #include "utils/datetime.h"
 #include "utils/fmgroids.h"
 
-#include "planner/time_calendar.h"
+#include "time_query/time_calendar.h"
 
 #define MAX_DEPTH 4
 

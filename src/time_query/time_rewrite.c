@@ -31,8 +31,8 @@
 
 #include "catalog/our_function.h"
 #include "planner/guard_places.h"
-#include "planner/time_condition.h"
-#include "planner/time_rewrite.h"
+#include "time_query/time_condition.h"
+#include "time_query/time_rewrite.h"
 
 PG_FUNCTION_INFO_V1(snowflake_time_condition);
 PG_FUNCTION_INFO_V1(snowflake_internal_for_branch);

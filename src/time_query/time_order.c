@@ -20,8 +20,8 @@
 #include "utils/typcache.h"
 
 #include "catalog/our_function.h"
-#include "planner/table_expressions.h"
-#include "planner/time_order.h"
+#include "time_query/table_expressions.h"
+#include "time_query/time_order.h"
 
 static bool ties_matter(const Query *query);
 static void rewrite_key(PlannerInfo *root, const RelOptInfo *rel,

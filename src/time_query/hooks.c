@@ -24,10 +24,10 @@
 #include "catalog/our_function.h"
 #include "planner/citus_query.h"
 #include "planner/guard_places.h"
-#include "planner/hooks.h"
+#include "time_query/hooks.h"
 #include "planner/left_out.h"
-#include "planner/time_order.h"
-#include "planner/time_rewrite.h"
+#include "time_query/time_order.h"
+#include "time_query/time_rewrite.h"
 #include "planner/utility.h"
 
 PG_FUNCTION_INFO_V1(snowflake_time_support);

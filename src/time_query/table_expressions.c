@@ -16,7 +16,7 @@
 #include "utils/rel.h"
 #include "utils/syscache.h"
 
-#include "planner/table_expressions.h"
+#include "time_query/table_expressions.h"
 
 static List *add_stored(List *expressions, int cache, Oid key,
 						AttrNumber field);
