@@ -1,4 +1,4 @@
-EXTENSION = snowflake
+EXTENSION = snowflake snowflake_layouts
 MODULE_big = snowflake
 PGFILEDESC = "snowflake - 64-bit, time-ordered ids"
 
@@ -37,7 +37,7 @@ RELEASES = 1.0 1.1 2.0 3.0
 EXTVERSION = $(lastword $(RELEASES))
 EARLIER = $(filter-out $(EXTVERSION),$(RELEASES))
 DATA_built = sql/snowflake--$(EXTVERSION).sql $(EARLIER:%=sql/snowflake--%--$(EXTVERSION).sql) \
-	sql/snowflake_portable.sql
+	sql/snowflake_layouts--3.0.sql sql/snowflake_portable.sql
 
 # Today's definitions.  A topic's helpers, in its folder, come before its public functions.
 SQL_CHECK = sql/extension/library_check.sql
@@ -76,7 +76,12 @@ $(foreach release,$(EARLIER),$(eval \
 	sql/snowflake--$(release)--$(EXTVERSION).sql: $(SQL_CHECK) $(call changes_since,$(release)) $(SQL_TODAY)))
 sql/snowflake_portable.sql: sql/portable.sql
 $(DATA_built): | folders
+$(filter-out sql/snowflake_layouts%,$(DATA_built)):
 	awk 'FNR == 1 && NR > 1 { print "" } { gsub("@VERSION@", "$(EXTVERSION)"); print }' $^ >$@
+
+# The switch's notice comes from the query that the manual shows.
+sql/snowflake_layouts--3.0.sql: sql/layouts/switch.sql docs/examples/left_out_layouts.sql
+	sed -e '/@LEFT_OUT_LAYOUTS@/{r $(word 2,$^)' -e 'd;}' $< >$@
 
 # An out-of-tree build starts without these.
 .PHONY: folders prelude

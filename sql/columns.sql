@@ -6,8 +6,15 @@ CREATE VIEW found AS SELECT s.* FROM snowflake_columns s JOIN pg_class c ON c.oi
 
 -- Each way to write a default.  The columns whose names begin with "no" have no layout.
 CREATE FUNCTION app_layout() RETURNS snowflake_layout IMMUTABLE LANGUAGE sql AS $$SELECT 'js53'::snowflake_layout$$;
-CREATE FUNCTION chosen(n int DEFAULT 1) RETURNS text IMMUTABLE LANGUAGE plpgsql
-	AS $$BEGIN RAISE NOTICE 'chosen'; RETURN (ARRAY['discord'])[1 / n]; END$$;
+CREATE FUNCTION stored() RETURNS snowflake_layout RETURN 'twitter';
+CREATE FUNCTION atomic() RETURNS text BEGIN ATOMIC SELECT 'mastodon'; END;
+CREATE FUNCTION chosen() RETURNS text LANGUAGE plpgsql AS $$ begin
+	return 'discord';
+end; $$;
+CREATE FUNCTION loud() RETURNS text IMMUTABLE LANGUAGE plpgsql AS $$BEGIN RAISE NOTICE 'it ran'; RETURN 'js53'; END$$;
+CREATE FUNCTION joined() RETURNS text LANGUAGE sql AS $$SELECT 'twitter' || ', epoch=2020-01-01'$$;
+CREATE FUNCTION wrong() RETURNS text LANGUAGE sql AS $$SELECT 'nonsense'$$;
+CREATE FUNCTION empty() RETURNS void BEGIN ATOMIC END;
 CREATE FUNCTION columns.snowflake_next_id(text, text) RETURNS bigint RETURN 1;
 CREATE DOMAIN plain AS bigint CHECK (VALUE > 0);
 CREATE DOMAIN filled AS bigint DEFAULT snowflake_nextval('sonyflake', 3);
@@ -16,13 +23,15 @@ CREATE DOMAIN some_layout AS snowflake_layout NOT NULL;
 CREATE TABLE defaults (
 	left_out bigint DEFAULT snowflake_nextval(),
 	positional bigint DEFAULT snowflake_nextval('twitter', 5),
-	named bigint DEFAULT snowflake_nextval(shard => 2 + 3, layout => 'twitter'),
+	named bigint DEFAULT snowflake_nextval(shard => 5, layout => 'twitter'),
 	only_shard bigint DEFAULT snowflake_nextval(shard => 0),
 	varying_shard bigint DEFAULT snowflake_nextval('instagram', pg_backend_pid()),
 	next_id_0 bigint DEFAULT snowflake_next_id(),
 	next_id_1 bigint DEFAULT snowflake_next_id('js53'),
 	next_id_2 bigint DEFAULT snowflake_next_id('js53', 1),
-	from_text bigint DEFAULT snowflake_nextval('js' || 53::text),
+	from_text bigint DEFAULT snowflake_nextval('js53'::text),
+	by_stored bigint DEFAULT snowflake_nextval(stored()),
+	by_atomic bigint DEFAULT snowflake_nextval(atomic()),
 	by_sql bigint DEFAULT snowflake_nextval(app_layout()),
 	by_plpgsql bigint DEFAULT snowflake_nextval(chosen()),
 	by_domain bigint DEFAULT snowflake_nextval('js53'::some_layout),
@@ -39,12 +48,15 @@ CREATE TABLE defaults (
 	no_arithmetic bigint DEFAULT snowflake_nextval() / 2,
 	no_null bigint DEFAULT snowflake_nextval(NULL),
 	no_setting bigint DEFAULT snowflake_nextval(current_setting('app.layout')),
-	no_error bigint DEFAULT snowflake_nextval(chosen(0)),
+	no_loud bigint DEFAULT snowflake_nextval(loud()),
+	no_joined bigint DEFAULT snowflake_nextval(joined()),
+	no_wrong bigint DEFAULT snowflake_nextval(wrong()),
+	no_empty bigint DEFAULT snowflake_nextval(empty()::text),
 	no_namesake bigint DEFAULT snowflake_next_id('js53'::text, 'x'::text),
 	no_dropped bigint DEFAULT snowflake_nextval());
 ALTER TABLE defaults DROP no_dropped;
 TABLE found;
-SELECT * FROM snowflake_columns('defaults', 'named');
+SELECT * FROM snowflake_columns('defaults', 'named') UNION ALL SELECT * FROM snowflake_columns('defaults', 'no_loud');
 SELECT * FROM snowflake_columns('defaults', 'missing') UNION ALL SELECT * FROM snowflake_columns(0, 'id');
 DROP TABLE defaults;
 
@@ -70,34 +82,17 @@ CREATE TABLE refers_partition PARTITION OF refers_parted DEFAULT;
 TABLE found;
 DROP TABLE parted, pair, pair_child, refers, refers_parted;
 
--- A default's functions run as the table's owner, whoever asks, and change nothing.
-CREATE ROLE regress_columns_owner;
-CREATE ROLE regress_columns_monitor IN ROLE pg_monitor;
-CREATE FUNCTION by_role() RETURNS text IMMUTABLE LANGUAGE plpgsql AS $$
-BEGIN
-	PERFORM set_config('application_name', 'changed', false);
-	RETURN CASE current_user WHEN 'regress_columns_owner' THEN 'js53' ELSE 'twitter' END;
+-- Domains whose defaults refer to each other concern no other table.
+DO $$ BEGIN
+	FOR i IN 1..30 LOOP
+		EXECUTE format('CREATE DOMAIN ring%s AS snowflake_layout', i);
+	END LOOP;
+	FOR i IN 1..30 LOOP
+		EXECUTE format('ALTER DOMAIN ring%s SET DEFAULT coalesce(NULL::ring%s, NULL::ring%s)', i, i % 30 + 1, (i + 1) % 30 + 1);
+	END LOOP;
 END $$;
-REVOKE ALL ON FUNCTION by_role FROM PUBLIC;
-GRANT EXECUTE ON FUNCTION by_role TO regress_columns_owner;
-CREATE TABLE owned (id bigint DEFAULT snowflake_nextval(by_role()), other bigint DEFAULT snowflake_nextval(app_layout()));
-ALTER TABLE owned OWNER TO regress_columns_owner;
-TABLE found;
-SELECT current_user = session_user AS same_user, current_setting('application_name') <> 'changed' AS same_settings,
-	current_setting('search_path');
-SET ROLE regress_columns_monitor;
-SET search_path = '';
-SELECT * FROM public.snowflake_columns WHERE tbl::text = 'columns.owned' ORDER BY col;
-RESET ROLE;
-SET search_path = columns, public;
-
--- A cancellation is not taken for "no layout".
-CREATE OR REPLACE FUNCTION by_role() RETURNS text IMMUTABLE LANGUAGE plpgsql AS $$BEGIN RAISE query_canceled; END$$;
-\set VERBOSITY sqlstate
-TABLE found;
--- And a look-up of one column computes no other.
-SELECT layout FROM snowflake_columns WHERE tbl = 'owned'::regclass AND col = 'other';
+CREATE TABLE ringed (id bigint DEFAULT snowflake_nextval(), layout ring1);
+SELECT count(*) FROM ringed WHERE snowflake_timestamp(id) > now();
 
 SET client_min_messages = warning;
 DROP SCHEMA columns CASCADE;
-DROP ROLE regress_columns_owner, regress_columns_monitor;

@@ -25,6 +25,9 @@ TABLE columns;
 SELECT snowflake_convert('users', 'id');
 INSERT INTO guests DEFAULT VALUES RETURNING id;
 
+RESET ROLE;
+CREATE EXTENSION snowflake_layouts;
+SET ROLE regress_convert_owner;
 CREATE TABLE always (id bigint GENERATED ALWAYS AS IDENTITY);
 SELECT snowflake_convert('always', 'id', 'js53', force => true);
 
@@ -58,6 +61,9 @@ DROP TABLE auth_users, reports, log_entries, imported;
 CREATE TABLE ahead AS SELECT snowflake_nextvals(128 * 900, 'js53') AS id;
 SELECT count(*) FROM snowflake_convert('ahead', 'id', 'js53', dry_run => true);
 DROP TABLE ahead;
+RESET ROLE;
+DROP EXTENSION snowflake_layouts;
+SET ROLE regress_convert_owner;
 
 -- Every obstacle is named at once, and force does not help.
 CREATE TABLE busy (id serial PRIMARY KEY, twice bigint GENERATED ALWAYS AS (id * 2) STORED);

@@ -14,6 +14,7 @@ SELECT count(*), bool_and(id > previous) AS increasing
 FROM (SELECT id, lag(id) OVER (ORDER BY n) AS previous FROM batched) s;
 
 -- So it does under each form of snowflake_next_id.
+CREATE EXTENSION snowflake_layouts;
 CREATE TABLE renamed (n int, a bigint DEFAULT snowflake_next_id(), b bigint DEFAULT snowflake_next_id('js53'),
 	c bigint DEFAULT snowflake_next_id('instagram', NULL));
 SELECT pg_current_wal_insert_lsn() AS start \gset
@@ -21,7 +22,7 @@ COPY renamed (n) FROM PROGRAM 'seq 20000';
 SELECT (pg_current_wal_insert_lsn() - :'start') / 20000 < 65 AS in_batches;
 INSERT INTO renamed DEFAULT VALUES;
 SELECT count(DISTINCT a) AS a, count(DISTINCT b) AS b, count(DISTINCT c) AS c,
-	bool_and(snowflake_timestamp(a) BETWEEN now() - interval '1 hour' AND now() + '1 hour'
+	bool_and(snowflake_timestamp(a, 'standard') BETWEEN now() - interval '1 hour' AND now() + '1 hour'
 		AND snowflake_timestamp(b, 'js53') BETWEEN now() - interval '1 hour' AND now() + '1 hour'
 		AND snowflake_shard(c, 'instagram') = 7) AS in_their_layouts
 FROM renamed;
@@ -35,6 +36,7 @@ SET cpu_operator_cost = 0;
 COPY forms (n) FROM PROGRAM 'seq 500';
 RESET cpu_operator_cost;
 SELECT count(DISTINCT id), max(id) < 2 ^ 53 AS js53, bool_and(zero = 0) AS once FROM forms;
+DROP EXTENSION snowflake_layouts;
 
 -- A new column gets an id for each row: during a COPY, and after one fails.
 CREATE FUNCTION add_column() RETURNS trigger LANGUAGE plpgsql AS $$

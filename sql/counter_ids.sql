@@ -7,21 +7,30 @@ CREATE TABLE t (id bigint PRIMARY KEY DEFAULT snowflake_nextval(), n int, create
 INSERT INTO t VALUES (1, 1), (2, 2), (3, 3), (DEFAULT, 4);
 DELETE FROM t WHERE snowflake_timestamp(id) < now() - interval '90 days';
 \echo :SQLSTATE
-SELECT n, snowflake_timestamp(id) FROM t ORDER BY 2, id LIMIT 1;
+SELECT n, snowflake_timestamp_or_null(id) IS NULL AS holds_none FROM t ORDER BY id;
 
 CREATE TABLE parted (LIKE t) PARTITION BY RANGE (id);
 CREATE TABLE early PARTITION OF parted FOR VALUES FROM (MINVALUE) TO (1000);
 CREATE TABLE late PARTITION OF parted DEFAULT;
 INSERT INTO parted TABLE t;
-CREATE TABLE indexed AS TABLE t;
+-- An earlier release could build this index, and a restore still can.
+CREATE TABLE indexed (LIKE t INCLUDING ALL);
+INSERT INTO indexed TABLE t;
+SET check_function_bodies = off;
 CREATE INDEX ON indexed (snowflake_timestamp(id));
+RESET check_function_bodies;
+SELECT object, problem, hint FROM snowflake_check() WHERE object ~ 'indexed';
+CREATE TABLE system (LIKE t);
+INSERT INTO system VALUES (-99, 1), (snowflake_nextval(), 2);
+CREATE FUNCTION made(id bigint) RETURNS timestamptz LANGUAGE plpgsql AS 'BEGIN RETURN snowflake_timestamp(id); END';
+CREATE FUNCTION costly() RETURNS timestamptz STABLE LANGUAGE plpgsql AS $$BEGIN RETURN '2025-06-01'; END$$;
 CREATE TABLE narrow AS SELECT n AS id, n FROM t;
 CREATE TABLE limits AS SELECT timestamptz '2025-06-01' AS cutoff;
 CREATE VIEW timed AS SELECT *, snowflake_timestamp(id) AS at FROM t;
 CREATE VIEW barrier WITH (security_barrier) AS TABLE timed;
 CREATE VIEW united AS TABLE timed UNION ALL SELECT *, created FROM parted;
 
--- A statement's row count or SQLSTATE, which the rewrite and the plan must not change.
+-- A statement's row count or SQLSTATE, which the plan must not change.
 CREATE FUNCTION outcome(statement text) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
 	outcomes text[];
@@ -30,7 +39,7 @@ BEGIN
 	statement := replace(regexp_replace(statement, '\mTS', 'snowflake_timestamp(id)', 'g'), 'CUT', 'timestamptz ''2025-06-01''');
 	FOR way IN 0..3 LOOP
 		BEGIN
-			PERFORM set_config('snowflake.enable_time_rewrite', (way % 2)::text, true), set_config('enable_seqscan', (way / 2)::text, true);
+			PERFORM set_config('enable_indexscan', (way % 2)::text, true), set_config('enable_seqscan', (way / 2)::text, true);
 			EXECUTE statement;
 			GET DIAGNOSTICS count = ROW_COUNT;
 			RAISE 'roll back';
@@ -64,18 +73,24 @@ SELECT outcome(statement), statement FROM unnest(ARRAY(SELECT 'SELECT FROM t WHE
 	'DELETE FROM t USING (SELECT id FROM t JOIN limits ON TS < cutoff LIMIT 9) s, barrier WHERE t.id = s.id',
 	'SELECT count(*) FILTER (WHERE TS < CUT) FROM (SELECT DISTINCT id FROM t) s', 'SELECT count(*) FILTER (WHERE TS < CUT) FROM united',
 	'MERGE INTO t USING (TABLE timed LIMIT 9) s ON s.id = t.id WHEN MATCHED AND at < CUT THEN DELETE',
-	'SELECT FROM t GROUP BY TS HAVING TS < CUT OR count(*) > 9',
+	'SELECT FROM t GROUP BY TS HAVING TS < CUT OR count(*) > 9', 'SELECT TS::date, sum(n) FROM t GROUP BY 1', 'SELECT min(TS) FROM t',
+	'DELETE FROM t WHERE made(id) < CUT', 'ALTER TABLE t ADD at timestamptz GENERATED ALWAYS AS (TS) STORED',
+	'WITH c AS MATERIALIZED (SELECT id, TS::date AS day FROM t) DELETE FROM t USING c WHERE c.id = t.id AND day < CUT',
+	$$SELECT FROM t WHERE TS < '2020-01-01'$$, $$SELECT FROM t WHERE TS::date < '2020-01-01'$$, $$SELECT FROM indexed WHERE TS > '1970-01-01'$$,
+	'SELECT FROM system WHERE TS < CUT', $$SELECT FROM system WHERE TS > '1970-01-01'$$, $$SELECT FROM system WHERE TS::date > '1970-01-01'$$,
 	'SELECT count(*) FILTER (WHERE TS < CUT) FROM t', 'MERGE INTO t USING limits ON true WHEN MATCHED AND TS < cutoff THEN DELETE',
 	'INSERT INTO t VALUES (1) ON CONFLICT (id) DO UPDATE SET n = 0 WHERE snowflake_timestamp(t.id) < CUT']) statement;
 
 \echo These select no row by a time that it lacks.
 SELECT outcome(statement), statement FROM unnest(ARRAY(SELECT 'SELECT FROM t WHERE ' || unnest(ARRAY[
 	'TS > CUT', $$TS > now() - interval '1 hour'$$, 'TS > (SELECT cutoff FROM limits)', 'id < snowflake_min_id(CUT)', 'TS < CUT AND id >= 1099511627776',
-	$$TS < CUT AND TS > '2025-01-01 01:00'$$, $$TS BETWEEN '2025-01-02' AND 'infinity'$$, 'TS > CUT OR n = 1', 'TS < CUT OR id < 1000',
+	$$TS < CUT AND TS > '2025-01-01 01:00'$$, $$TS BETWEEN '2025-01-02' AND 'infinity'$$, 'TS > CUT OR n = 1',
 	$$(TS < CUT AND TS > '2025-01-02') OR n = 1$$, 'CASE WHEN id < 1000 THEN created ELSE TS END > CUT', 'CASE WHEN id < 1000 THEN true ELSE TS < CUT END',
-	'coalesce(created, TS) > CUT', 'snowflake_timestamp(1) < CUT', 'snowflake_shard(id) = 0'])) || ARRAY[
-	'SELECT TS < CUT FROM t ORDER BY TS', 'SELECT min(TS) FROM t', 'SELECT FROM t WHERE TS IS NOT NULL',
-	 'SELECT FROM t GROUP BY n HAVING max(TS) > CUT', 'SELECT FROM t HAVING max(TS) < ''infinity''',
+	'coalesce(created, TS) > CUT', $$TS BETWEEN costly() AND 'infinity'$$, $$TS::date BETWEEN costly()::date AND 'infinity'$$,
+	$$TS < 'infinity' AND id > snowflake_min_id(costly())$$, 'snowflake_timestamp_or_null(id) < CUT', 'snowflake_shard(id) = 0'])) || ARRAY[
+	'SELECT TS FROM t ORDER BY TS DESC LIMIT 1', 'SELECT TS FROM t ORDER BY id DESC LIMIT 1', 'SELECT at FROM timed ORDER BY at DESC, id DESC LIMIT 1',
+	'SELECT TS FROM parted ORDER BY 1 DESC LIMIT 1', 'SELECT FROM system WHERE TS > CUT', 'SELECT FROM indexed WHERE TS > CUT',
+	$$SELECT FROM (SELECT * FROM timed WHERE at < 'infinity') s WHERE at > costly()$$, $$SELECT FROM united WHERE at BETWEEN CUT AND 'infinity'$$,
 	'SELECT FROM t, limits WHERE TS < ''infinity'' AND TS > cutoff', 'SELECT FROM united WHERE at > CUT', 'DELETE FROM parted WHERE TS < CUT AND id > 1000']) statement;
 \set ECHO all
 
@@ -90,24 +105,18 @@ EXECUTE since ('2025-06-01');
 \set VERBOSITY sqlstate
 EXECUTE since ('2020-01-01');
 
--- A large scan drops its guard when it starts, but only while the table has no counter id.
-CREATE TABLE large (n int, id bigint);
-CREATE INDEX ON large (id DESC);
-INSERT INTO large SELECT n, snowflake_nextval() FROM generate_series(1, 5000) n;
-VACUUM ANALYZE large;
-PREPARE every AS SELECT count(*) FROM large WHERE snowflake_timestamp(id) < 'infinity';
-EXECUTE every;
-SELECT outcome('SELECT FROM large WHERE TS < ''infinity'' AND n % 2 = 0');
-INSERT INTO large VALUES (2, 1099511627775);
-EXECUTE every;
-SELECT outcome('SELECT FROM large WHERE TS < ''infinity'' AND n % 2 = 0'), outcome('SELECT id FROM large WHERE TS < ''infinity''');
-
 -- The error does not reveal a row that a view or a policy hides.
 CREATE FUNCTION shown(n int) RETURNS boolean STABLE COST 10000 LANGUAGE plpgsql AS 'BEGIN RETURN n = 4; END';
-CREATE VIEW hiding WITH (security_barrier) AS SELECT * FROM timed WHERE shown(n);
-CREATE VIEW hiding_deeply WITH (security_barrier) AS SELECT * FROM (SELECT DISTINCT * FROM timed) s WHERE shown(n + (random() * 0)::int);
-SELECT outcome(statement), statement FROM unnest(ARRAY['SELECT FROM hiding WHERE at < CUT', 'SELECT FROM hiding WHERE TS < CUT',
-	'DELETE FROM hiding WHERE at < CUT', 'SELECT FROM hiding_deeply WHERE at < CUT']) statement;
+SET app.n = 4;
+CREATE VIEW hiding WITH (security_barrier) AS SELECT * FROM timed WHERE n = current_setting('app.n')::int;
+CREATE VIEW hiding_ids WITH (security_barrier) AS SELECT * FROM t WHERE shown(n);
+CREATE VIEW hiding_null WITH (security_barrier) AS SELECT *, snowflake_timestamp_or_null(id) AS at FROM t WHERE shown(n);
+SELECT outcome(statement), statement FROM unnest(ARRAY['SELECT FROM hiding WHERE at < CUT', 'DELETE FROM hiding WHERE at < CUT',
+	'SELECT FROM hiding_ids WHERE TS < CUT', 'SELECT FROM hiding_null WHERE at < CUT']) statement;
+
+-- A view's own column may be computed before a costly condition of that view, so the check warns of it.
+CREATE VIEW hiding_badly WITH (security_barrier) AS SELECT *, snowflake_timestamp(id) AS at FROM t WHERE shown(n);
+SELECT problem FROM snowflake_check() WHERE problem ~ 'hiding_badly';
 CREATE ROLE regress_counter_reader;
 GRANT USAGE ON SCHEMA counter_ids TO regress_counter_reader;
 GRANT SELECT ON t, indexed TO regress_counter_reader;

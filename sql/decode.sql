@@ -5,7 +5,7 @@ SELECT snowflake_timestamp(id, 'discord'), snowflake_shard(id, 'discord'), snowf
 	snowflake_compose('2016-04-30 11:18:25.796+00', 32, 7, 'discord') = id AS composes
 FROM (VALUES (175928847299117063)) v(id);
 
--- Each edge of each field, in both orders.
+-- Each edge of each field, in both orders.  The added bit gives each id a time.
 SELECT layout, id, d.* FROM (VALUES
 	('standard', 0), ('standard', 4095), ('standard', 4096), ('standard', 4190208), ('standard', 4194304),
 	('standard', 9223372036854775807), ('instagram', 9223372036854775807),
@@ -13,9 +13,9 @@ SELECT layout, id, d.* FROM (VALUES
 	('mastodon', 65535), ('js53', 9007199254740991),
 	('time=12, shard=31, sequence=20, datacenter=31', 9223372036854775807),
 	('tick=1s, time=62, shard=0, sequence=1', 9223372036854775807)) v(layout, id),
-	snowflake_decode(id, layout) d;
+	snowflake_decode(id | (1::bigint << 42), layout) d;
 SELECT pg_temp.try(format('snowflake_%s(%s)', f, arguments))
-FROM unnest('{timestamp,shard,sequence,decode}'::text[]) f, (VALUES ('-1'), ($$9007199254740992, 'js53'$$)) v(arguments);
+FROM unnest('{timestamp,timestamp_or_null,shard,sequence,decode}'::text[]) f, (VALUES ('-1'), ($$9007199254740992, 'js53'$$)) v(arguments);
 
 -- Composing rounds down to the tick, and refuses what does not fit.
 SELECT arguments, pg_temp.try(format('snowflake_compose(%s)', arguments)) FROM (VALUES

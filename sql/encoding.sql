@@ -27,7 +27,7 @@ SELECT snowflake_to_uuid(0), snowflake_to_uuid(9223372036854775807),
 SELECT layout, bool_and(snowflake_from_uuid(uuid, layout) = id) AS reads_back,
 	bool_and(uuid::text ~ '^.{14}7.{4}[89ab]') AS version_7,
 	bool_and(('x' || left(replace(uuid::text, '-', ''), 12))::bit(48)::bigint
-		= extract(epoch FROM snowflake_timestamp(id, layout)) * 1000) AS same_time
+		= extract(epoch FROM snowflake_timestamp_or_null(id, layout)) * 1000) AS same_time
 FROM ids, unnest('{standard, sonyflake, js53, mastodon}'::text[]) layout,
 	LATERAL (SELECT snowflake_to_uuid(id, layout) WHERE id <= snowflake_max_id('infinity', layout) OFFSET 0) u (uuid)
 GROUP BY 1 ORDER BY 1;

@@ -1,6 +1,10 @@
 \i test/prelude.sql
 SELECT pg_temp.try('snowflake_currval()');
 
+-- Other layouts are drawn only with the switch.
+SELECT pg_temp.try(call) FROM unnest(ARRAY[$$snowflake_nextval('js53')$$, $$snowflake_nextvals(1, 'twitter')$$]) call;
+CREATE EXTENSION snowflake_layouts;
+
 -- An id has this shard and an honest time, in every layout.
 CREATE FUNCTION pg_temp.draw(layout snowflake_layout, OUT shard int, OUT honest boolean, OUT ascends boolean)
 LANGUAGE plpgsql AS $$
@@ -29,7 +33,7 @@ ROLLBACK;
 SELECT snowflake_currval() = :drawn AS survives_rollback;
 
 SELECT call, pg_temp.try(call) FROM (VALUES
-	('snowflake_shard(snowflake_nextval(shard => NULL))'), ('snowflake_nextval(NULL)'),
+	($$snowflake_shard(snowflake_nextval(shard => NULL), 'standard')$$), ('snowflake_nextval(NULL)'),
 	('snowflake_nextvals(1, NULL)'), ('snowflake_nextvals(NULL)'), ('snowflake_nextvals(-1)'),
 	('snowflake_nextval(shard => 1024)'), ('snowflake_nextval(shard => -1)'), ('snowflake_nextval(shard => 1023)'),
 	('snowflake_nextvals(1, shard => 1023)')) v(call);
@@ -37,14 +41,16 @@ SELECT split_part(pg_temp.try(format('snowflake_nextval(%L)', layout)), E'\n', 1
 FROM (VALUES ('epoch=9000-01-01'), ('time=30, order=shard_first')) v(layout);
 
 SET snowflake.shard_id = 1023;
-SELECT snowflake_shard(snowflake_nextval());
+SELECT snowflake_shard(snowflake_nextval(), 'standard');
 SET snowflake.shard_id = 1024;
 SELECT pg_temp.try('snowflake_nextval()');
 SET snowflake.shard_id = -1;
 SELECT pg_temp.try('snowflake_nextval()');
 SELECT snowflake_nextval('mastodon') > 0 AS needs_no_shard;
 SET snowflake.shard_id = 0;
-SELECT snowflake_shard(snowflake_nextval());
+SELECT snowflake_shard(snowflake_nextval(), 'standard');
+
+DROP EXTENSION snowflake_layouts;
 
 -- A function that wrongly claims to be parallel safe is stopped.
 CREATE FUNCTION mislabelled() RETURNS bigint LANGUAGE plpgsql PARALLEL SAFE AS 'BEGIN RETURN snowflake_nextval(); END';

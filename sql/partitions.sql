@@ -16,7 +16,7 @@ BEGIN
 		SELECT relname, low, trim_scale(extract(epoch FROM snowflake_timestamp(ids[2]::bigint, layout) - low) / 3600)
 		FROM pg_inherits JOIN pg_class ON oid = inhrelid,
 			regexp_match(pg_get_expr(relpartbound, oid), '(\d+)\D+(\d+)?') ids,
-			snowflake_timestamp(ids[1]::bigint, layout) low
+			coalesce(snowflake_timestamp_or_null(ids[1]::bigint, layout), (snowflake_layout_info(layout)).epoch) low
 		WHERE inhparent = 't'::regclass ORDER BY low;
 	DROP TABLE t;
 END $$;
@@ -43,7 +43,13 @@ RESET ROLE;
 SELECT count(*) FROM snowflake_create_partitions('live', '1 day', now(), now() + '2 days');
 SELECT DISTINCT relowner::regrole FROM pg_partition_tree('live') JOIN pg_class ON oid = relid;
 SET ROLE regress_partition_owner;
+RESET ROLE;
+CREATE EXTENSION snowflake_layouts;
+SET ROLE regress_partition_owner;
 INSERT INTO live DEFAULT VALUES RETURNING tableoid <> 'live'::regclass AS routed;
+RESET ROLE;
+DROP EXTENSION snowflake_layouts;
+SET ROLE regress_partition_owner;
 
 -- Long names are cut between characters, and stay distinct.
 CREATE TABLE "A ""b"" ééééééééééééééééééééééééééé1" (id bigint) PARTITION BY RANGE (id);
@@ -90,8 +96,20 @@ CREATE FUNCTION app_layout() RETURNS snowflake_layout IMMUTABLE RETURN 'epoch=20
 CREATE TABLE named (id bigint DEFAULT snowflake_nextval(layout => 'twitter')) PARTITION BY RANGE (id);
 CREATE TABLE by_function (id bigint DEFAULT snowflake_nextval(app_layout())) PARTITION BY RANGE (id);
 SELECT count(*) FROM unnest('{named, by_function}'::regclass[]) p, snowflake_create_partitions(p, '1 day', now(), now() + '1 day');
+RESET ROLE;
+CREATE EXTENSION snowflake_layouts;
+SET ROLE regress_partition_owner;
 INSERT INTO named DEFAULT VALUES;
 INSERT INTO by_function DEFAULT VALUES;
+
+-- A copy without the default has no layout, so with the switch a call must name one.
+CREATE TABLE copied (LIKE by_function) PARTITION BY RANGE (id);
+SELECT pg_temp.try($$snowflake_drop_partitions('copied', now())$$), pg_temp.try($$snowflake_create_partitions('copied', '1 day', now(), now())$$);
+RESET ROLE;
+DROP EXTENSION snowflake_layouts;
+SET ROLE regress_partition_owner;
+ALTER TABLE copied ADD other bigint DEFAULT snowflake_nextval('js53');
+SELECT pg_temp.try($$snowflake_drop_partitions('copied', now())$$);
 
 -- Covered periods are skipped, and the one in which the old ids end is made shorter.
 CREATE TABLE aged (id bigint PRIMARY KEY DEFAULT snowflake_nextval('js53')) PARTITION BY RANGE (id);

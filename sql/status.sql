@@ -10,6 +10,7 @@ FROM snowflake_status;
 SELECT ids_issued, last_id = :last AS last FROM snowflake_backends WHERE pid = pg_backend_pid();
 
 -- The drift is the lead of the latest id: here a tick that has not begun.
+CREATE EXTENSION snowflake_layouts;
 SELECT clock_timestamp() AS start \gset
 SELECT snowflake_timestamp(max(id), 'tick=100ms, time=52, sequence=1') AS ahead FROM snowflake_nextvals(20, 'tick=100ms, time=52, sequence=1') id \gset
 SELECT :'ahead'::timestamptz - :'start' > '800 ms' AS burst,
@@ -19,6 +20,8 @@ SELECT :'ahead'::timestamptz - :'start' > '800 ms' AS burst,
 SET snowflake.shard_id = 2000;
 SELECT ready, problem, shard_id, refusals - :refusals AS refusals FROM snowflake_status;
 SELECT ready, problem, shard_id FROM snowflake_status('instagram');
+DROP EXTENSION snowflake_layouts;
+SELECT ready, problem FROM snowflake_status('instagram');
 SELECT pg_temp.try('snowflake_status(NULL)');
 
 -- Another role sees that we are there, and nothing more.

@@ -8,7 +8,7 @@ DECLARE
 BEGIN
 	FOR line IN EXECUTE 'EXPLAIN (COSTS OFF) ' || query LOOP
 		CONTINUE WHEN line !~ 'Scan|Cond|Filter|Removed';
-		line := regexp_replace(line, 'snowflake_internal_guard\(CASE.*END\)', 'guard');
+		line := regexp_replace(line, '\(\(id >= ''\d+''::bigint\) OR .*? IS NOT TRUE\)\)', 'check');
 		RETURN NEXT regexp_replace(btrim(line, ' ->'), '\$0|\(InitPlan (expr_)?1\).col1', 'subquery');
 	END LOOP;
 END $$;
@@ -75,10 +75,10 @@ SELECT plan($$SELECT * FROM p WHERE snowflake_timestamp(id) >= '2025-03-04' AND 
 SET plan_cache_mode = force_generic_plan;
 PREPARE pruned (date) AS SELECT * FROM p WHERE snowflake_timestamp(id) >= $1;
 SELECT plan($$EXECUTE pruned ('2025-03-10')$$);
-PREPARE bound (timestamptz, snowflake_layout) AS SELECT * FROM t WHERE snowflake_timestamp(id, $2) = $1;
-SELECT plan($$EXECUTE bound ('2025-03-02', 'standard')$$);
-EXECUTE bound ('2025-03-02', 'standard');
-EXECUTE bound (NULL, 'standard');
+PREPARE bound (timestamptz) AS SELECT * FROM t WHERE snowflake_timestamp(id) = $1;
+SELECT plan($$EXECUTE bound ('2025-03-02')$$);
+EXECUTE bound ('2025-03-02');
+EXECUTE bound (NULL);
 RESET plan_cache_mode;
 
 -- Left alone: volatile bounds, bounds from the same row, and all when the setting is off.
@@ -127,8 +127,8 @@ CREATE INDEX by_time ON e (n, snowflake_timestamp(id));
 CREATE INDEX ON e (id);
 SELECT plan($$SELECT * FROM e ORDER BY n, snowflake_timestamp(id) LIMIT 20$$);
 
--- An id outside the layout has no time, and so matches no comparison.
-CREATE TABLE odd AS SELECT unnest('{-1, 14745600000, 9007199254740991, 9007199254740992}'::bigint[]) AS id;
+-- An id that is too wide for the layout matches no comparison.
+CREATE TABLE odd AS SELECT unnest('{14745600000, 9007199254740991, 9007199254740992}'::bigint[]) AS id;
 SELECT id FROM odd WHERE snowflake_timestamp(id, 'js53') < 'infinity';
 SELECT id FROM odd WHERE snowflake_timestamp(id, 'js53') > '-infinity';
 
@@ -162,14 +162,19 @@ SET plan_cache_mode = force_generic_plan;
 BEGIN;
 GRANT SELECT ON e, p TO regress_time_reader;
 REVOKE ALL ON ALL FUNCTIONS IN SCHEMA public FROM PUBLIC;
-GRANT EXECUTE ON FUNCTION snowflake_timestamp, snowflake_internal_guard, snowflake_internal_real_time,
-	snowflake_internal_is_counter(bigint, snowflake_layout) TO regress_time_reader;
+GRANT EXECUTE ON FUNCTION snowflake_timestamp TO regress_time_reader;
 PREPARE recent AS SELECT count(*) FROM (SELECT id FROM e UNION ALL TABLE p) u
 	WHERE snowflake_timestamp(id) BETWEEN '2025-03-10 23:58' AND now();
 EXECUTE recent;
 SET ROLE regress_time_reader;
 EXECUTE recent;
 ROLLBACK;
+
+-- A marker that a user writes is an ordinary function, in a query and in a table's definition.
+CREATE TABLE marked (a int, b int, id bigint, CHECK (NOT snowflake_time_condition(id < 0 OR snowflake_timestamp(id) < '2025-03-01')));
+INSERT INTO marked SELECT 1, 1, max(id) FROM t;
+SELECT count(*) FROM (TABLE marked UNION ALL TABLE marked) u
+WHERE snowflake_time_condition(id < 0 OR snowflake_timestamp(id) > '2025-03-02') AND snowflake_timestamp(id) > '2025-03-02';
 
 -- Nothing is remembered of an extension that is gone.
 BEGIN;

@@ -10,6 +10,7 @@ CREATE INDEX ON posts (snowflake_timestamp(id), snowflake_shard(id), snowflake_s
 SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef WHERE adrelid = 'posts'::regclass ORDER BY adnum;
 
 -- Each row gets its own id.
+CREATE EXTENSION snowflake_layouts;
 INSERT INTO posts (body) SELECT generate_series(1, 5000);
 COPY posts (body) FROM stdin;
 a
@@ -18,8 +19,9 @@ c
 \.
 ALTER TABLE posts ADD COLUMN added bigint DEFAULT snowflake_nextval();
 SELECT count(*), count(DISTINCT other) AS other, count(DISTINCT added) AS added, min(added) > max(id) AS later,
-	bool_and(created_at = snowflake_timestamp(id)) AS generated
+	bool_and(created_at = snowflake_timestamp(id, 'standard')) AS generated
 FROM posts;
+DROP EXTENSION snowflake_layouts;
 
 -- The server's lastval() is not ours to change.
 SELECT pg_temp.try('lastval()');
@@ -30,6 +32,6 @@ CREATE TABLE by_time (id bigint DEFAULT snowflake_nextval()) PARTITION BY RANGE 
 CREATE TABLE by_time_old PARTITION OF by_time FOR VALUES FROM (MINVALUE) TO ('2025-01-02');
 CREATE TABLE by_time_new PARTITION OF by_time DEFAULT;
 INSERT INTO by_shard DEFAULT VALUES RETURNING tableoid::regclass;
-INSERT INTO by_time VALUES (1), (DEFAULT) RETURNING tableoid::regclass;
+INSERT INTO by_time VALUES (snowflake_min_id('2025-01-01 12:00')), (DEFAULT) RETURNING tableoid::regclass;
 
 DROP TABLE posts, by_shard, by_time;

@@ -13,7 +13,7 @@
 #include "common/compat.h"
 #include "common/settings.h"
 #include "common/version.h"
-#include "catalog/other_layout.h"
+#include "catalog/layout_switch.h"
 #include "catalog/our_function.h"
 #include "state/claim.h"
 #include "state/cursor_table.h"
@@ -29,10 +29,11 @@
 #include "horizon/pending.h"
 #include "horizon/prepared.h"
 #include "generator/admission.h"
+#include "generator/ddl_checks.h"
 #include "generator/generator.h"
+#include "generator/utility.h"
+#include "decode/left_out.h"
 #include "time_query/hooks.h"
-#include "planner/idle_guards.h"
-#include "planner/utility.h"
 
 SNOWFLAKE_MODULE_MAGIC;
 
@@ -47,12 +48,13 @@ _PG_init(void)
 	/* A cancel half way would leave the session unable to load us again. */
 	HOLD_INTERRUPTS();
 	planner_hooks_init();
-	idle_guards_init();
 	our_function_init();
-	other_layout_init();
+	layout_switch_init();
+	left_out_init();
 	settings_init();
 	shmem_init(attach_all);
 	utility_init();
+	ddl_checks_init();
 	RegisterXactCallback(end_transaction, NULL);
 	if (settings.preloaded)
 	{
@@ -82,7 +84,6 @@ attach_all(void)
 static void
 end_transaction(XactEvent event, void *arg)
 {
-	other_layout_end_transaction();
 	if (event == XACT_EVENT_PRE_COMMIT)
 		database_mark_outlast_sync();
 	generator_end_transaction(event == XACT_EVENT_PRE_COMMIT ||

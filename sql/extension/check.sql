@@ -6,8 +6,6 @@ CREATE OR REPLACE FUNCTION snowflake_internal_call_problems(snowflake_layout, in
 	AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE CALLED ON NULL INPUT PARALLEL UNSAFE ROWS 1;
 CREATE OR REPLACE FUNCTION snowflake_internal_time_ahead(regclass, name) RETURNS timestamptz
 	AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE STRICT PARALLEL UNSAFE;
-CREATE OR REPLACE FUNCTION snowflake_internal_forgotten(regclass) RETURNS TABLE (problem text, hint text)
-	AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE STRICT PARALLEL UNSAFE ROWS 1;
 
 CREATE OR REPLACE FUNCTION snowflake_check() RETURNS TABLE (severity text, object text, problem text, hint text)
 	LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE
@@ -51,8 +49,7 @@ BEGIN
 			'New ids sort before it, and can one day collide with it. Find out where it came from, and give such rows new ids.'
 		FROM col, @extschema@.snowflake_internal_time_ahead(tbl, col) ahead WHERE source = 'default' AND ahead IS NOT NULL
 		UNION
-		SELECT 'warning', tbl::text, problem, hint
-		FROM (SELECT DISTINCT tbl FROM col) tables, @extschema@.snowflake_internal_forgotten(tbl)
+		SELECT * FROM @extschema@.snowflake_internal_definition_problems()
 		UNION
 		SELECT p.* FROM col JOIN pg_partitioned_table ON (partrelid, partattrs[0]) = (tbl, attnum),
 			@extschema@.snowflake_internal_partition_problems(partrelid::regclass, layout) p
@@ -70,5 +67,4 @@ $$;
 COMMENT ON FUNCTION snowflake_internal_server_problems() IS 'internal: what is wrong with the server';
 COMMENT ON FUNCTION snowflake_internal_call_problems(snowflake_layout, int) IS 'internal: what is wrong with a layout and shard';
 COMMENT ON FUNCTION snowflake_internal_time_ahead(regclass, name) IS 'internal: the time of an id that is ahead of the clock';
-COMMENT ON FUNCTION snowflake_internal_forgotten(regclass) IS 'internal: left-out layouts in the definition of a table';
 COMMENT ON FUNCTION snowflake_check() IS 'what is wrong, or soon will be; no rows if all is well';

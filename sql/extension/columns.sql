@@ -1,6 +1,6 @@
 -- The columns that have a layout
 
--- It may start a subtransaction, which a parallel query cannot.
+-- The layout is NULL where a default has one that cannot be read.
 CREATE OR REPLACE FUNCTION snowflake_columns(tbl regclass, col name,
 	OUT layout snowflake_layout, OUT shard int, OUT source text)
 	RETURNS SETOF record
@@ -13,7 +13,7 @@ CREATE OR REPLACE VIEW snowflake_columns AS
 	FROM pg_catalog.pg_class c
 		JOIN pg_catalog.pg_attribute a ON a.attrelid = c.oid,
 		snowflake_columns(c.oid::regclass, a.attname) l
-	WHERE c.relkind IN ('r', 'p', 'f') AND a.attnum > 0 AND NOT a.attisdropped
+	WHERE c.relkind IN ('r', 'p', 'f') AND a.attnum > 0 AND NOT a.attisdropped AND l.layout IS NOT NULL
 		AND NOT pg_catalog.pg_is_other_temp_schema(c.relnamespace);
 
 COMMENT ON FUNCTION snowflake_columns(regclass, name)

@@ -4,6 +4,10 @@ CREATE OR REPLACE FUNCTION snowflake_timestamp(id bigint,
 	layout snowflake_layout DEFAULT snowflake_default_layout())
 	RETURNS timestamptz SUPPORT snowflake_time_support
 	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+CREATE OR REPLACE FUNCTION snowflake_timestamp_or_null(id bigint,
+	layout snowflake_layout DEFAULT snowflake_default_layout())
+	RETURNS timestamptz SUPPORT snowflake_time_support
+	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
 CREATE OR REPLACE FUNCTION snowflake_shard(id bigint,
 	layout snowflake_layout DEFAULT snowflake_default_layout())
 	RETURNS int SUPPORT snowflake_time_support
@@ -32,6 +36,7 @@ CREATE OR REPLACE FUNCTION snowflake_max_id(ts timestamptz,
 	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
 
 COMMENT ON FUNCTION snowflake_timestamp(bigint, snowflake_layout) IS 'the time in an id';
+COMMENT ON FUNCTION snowflake_timestamp_or_null(bigint, snowflake_layout) IS 'the time in an id, or NULL if it holds none';
 COMMENT ON FUNCTION snowflake_shard(bigint, snowflake_layout) IS 'the shard in an id';
 COMMENT ON FUNCTION snowflake_sequence(bigint, snowflake_layout) IS 'the sequence number in an id';
 COMMENT ON FUNCTION snowflake_decode(bigint, snowflake_layout) IS 'all the fields of an id';

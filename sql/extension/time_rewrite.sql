@@ -11,8 +11,6 @@ CREATE OR REPLACE FUNCTION snowflake_id_limit(comparison text, bound date, layou
 	LANGUAGE C STABLE STRICT PARALLEL SAFE;
 CREATE OR REPLACE FUNCTION snowflake_time_condition(boolean) RETURNS boolean SUPPORT snowflake_time_support
 	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
-CREATE OR REPLACE FUNCTION snowflake_internal_for_branch(boolean) RETURNS boolean SUPPORT snowflake_time_support
-	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
 CREATE OR REPLACE FUNCTION snowflake_internal_wide_limit(boolean, anyelement, bigint, text, int, int, int, snowflake_layout)
 	RETURNS bigint AS 'MODULE_PATHNAME' LANGUAGE C STABLE STRICT PARALLEL SAFE;
 
@@ -25,4 +23,3 @@ COMMENT ON FUNCTION snowflake_id_limit(text, timestamp, snowflake_layout)
 COMMENT ON FUNCTION snowflake_id_limit(text, date, snowflake_layout)
 	IS 'the first or last id that compares so with a local midnight';
 COMMENT ON FUNCTION snowflake_time_condition(boolean) IS 'its argument; a marker for the planner';
-COMMENT ON FUNCTION snowflake_internal_for_branch(boolean) IS 'internal: its argument; a marker for the planner';

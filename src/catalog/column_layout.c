@@ -11,19 +11,14 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
-#include "catalog/pg_attrdef.h"
 #include "catalog/pg_constraint.h"
 #include "catalog/pg_inherits.h"
-#include "catalog/pg_type.h"
 #include "miscadmin.h"
-#include "optimizer/planmain.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
 #include "catalog/catalog_rows.h"
 #include "catalog/column_layout.h"
-#include "catalog/fold_as_owner.h"
-#include "catalog/our_function.h"
 
 /*
  * Foreign keys can form cycles.  An answer that met a column still under way
@@ -39,8 +34,6 @@ typedef struct Visit
 
 static ColumnLayout visit(LayoutSearch *search, Oid table, const char *name,
 						  bool *is_final);
-static Const *constant_argument(LayoutSearch *search, Oid table,
-								FuncExpr *call, int position);
 static ColumnLayout follow_parents(LayoutSearch *search,
 								   Form_pg_attribute column, bool *is_final);
 static ColumnLayout follow_keys(LayoutSearch *search, Form_pg_attribute column,
@@ -56,10 +49,9 @@ column_layout_in(LayoutSearch *search, Oid table, const char *column)
 
 /* Returns false unless the column exists and has one layout. */
 bool
-column_layout(Oid table, const char *column, PlannerInfo *root,
-			  ColumnLayout *result)
+column_layout(Oid table, const char *column, ColumnLayout *result)
 {
-	*result = column_layout_in(&(LayoutSearch){root}, table, column);
+	*result = column_layout_in(&(LayoutSearch){0}, table, column);
 	return result->evidence == LAYOUT_KNOWN;
 }
 
@@ -78,10 +70,7 @@ visit(LayoutSearch *search, Oid table, const char *name, bool *is_final)
 	if (row == NULL)
 		return has;
 	column = (Form_pg_attribute) GETSTRUCT(row);
-	if (search->root != NULL)
-		search->root->glob->relationOids =
-			lappend_oid(search->root->glob->relationOids, table);
-	has = column_default_layout(search, column);
+	has = column_default_layout(search->as_of, column);
 	if (has.evidence != LAYOUT_NONE)
 		return has;
 
@@ -108,64 +97,6 @@ visit(LayoutSearch *search, Oid table, const char *name, bool *is_final)
 	}
 	*is_final &= entry->is_final;
 	return entry->has;
-}
-
-/* What the column's own default, or its domain's, says. */
-ColumnLayout
-column_default_layout(LayoutSearch *search, Form_pg_attribute column)
-{
-	ColumnLayout has = {LAYOUT_KNOWN, layout_presets[0].layout};
-	Node *expression = NULL;
-	FuncExpr *call;
-	Const *value;
-	List *rows = NIL;
-
-	if (column->atthasdef || search->as_of != NULL)
-		rows = catalog_rows(search->as_of, AttrDefaultIndexId,
-							column->attrelid, column->attnum);
-	if (rows != NIL)
-		expression = catalog_tree(linitial(rows), Anum_pg_attrdef_adbin);
-	else if (get_typtype(column->atttypid) == TYPTYPE_DOMAIN &&
-			 (rows = catalog_rows(search->as_of, TypeOidIndexId,
-								  column->atttypid, InvalidOid)) != NIL)
-	{
-		if (search->root != NULL)
-			record_plan_type_dependency(search->root, column->atttypid);
-		expression = catalog_tree(linitial(rows), Anum_pg_type_typdefaultbin);
-	}
-
-	/* Every form of snowflake_next_id() has this symbol too. */
-	call = (FuncExpr *) without_casts(expression);
-	if (!is_call_of((Node *) call, "snowflake_nextval"))
-		return (ColumnLayout){LAYOUT_NONE};
-	if (call_argument(call, 0) != NULL)
-	{
-		if ((value = constant_argument(search, column->attrelid, call, 0)) ==
-			NULL)
-			return (ColumnLayout){LAYOUT_UNCLEAR};
-		memcpy(&has.layout, DatumGetPointer(value->constvalue),
-			   sizeof(Layout));
-	}
-	value = constant_argument(search, column->attrelid, call, 1);
-	has.has_shard = value != NULL;
-	has.shard = value ? DatumGetInt32(value->constvalue) : 0;
-	return has;
-}
-
-/* NULL if the argument is left out, is not constant, or is null. */
-static Const *
-constant_argument(LayoutSearch *search, Oid table, FuncExpr *call,
-				  int position)
-{
-	Node *argument = call_argument(call, position);
-	Const *value;
-
-	if (argument == NULL)
-		return NULL;
-	if (search->root != NULL)
-		extract_query_dependencies_walker(argument, search->root);
-	value = fold_as_owner(argument, table);
-	return value != NULL && !value->constisnull ? value : NULL;
 }
 
 static ColumnLayout

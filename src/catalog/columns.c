@@ -11,7 +11,10 @@
 
 PG_FUNCTION_INFO_V1(snowflake_columns);
 
-/* One row if the column has a layout, and otherwise none. */
+/*
+ * One row if the column has a layout, and otherwise none.  The layout is NULL
+ * if it cannot be determined.
+ */
 Datum
 snowflake_columns(PG_FUNCTION_ARGS)
 {
@@ -29,14 +32,15 @@ snowflake_columns(PG_FUNCTION_ARGS)
 							 NameStr(*PG_GETARG_NAME(1)));
 
 	InitMaterializedSRF(fcinfo, MAT_SRF_USE_EXPECTED_DESC);
-	if (found.evidence == LAYOUT_KNOWN)
+	if (found.evidence != LAYOUT_NONE)
 	{
 		Datum values[] = {PointerGetDatum(&found.layout),
 						  Int32GetDatum(found.shard),
 						  CStringGetTextDatum(found.by_foreign_key
 												  ? "foreign key"
 												  : "default")};
-		bool nulls[] = {false, !found.has_shard, false};
+		bool nulls[] = {found.evidence == LAYOUT_UNCLEAR, !found.has_shard,
+						false};
 
 		result_add_row(fcinfo, values, nulls);
 	}

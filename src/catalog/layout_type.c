@@ -135,7 +135,9 @@ layout_refuse_id(const Layout *layout, int64 id)
 				   layout_to_text(layout)),
 			errdetail("The layout's ids run from 0 to %lld.",
 					  (long long) layout_last_id(layout)),
-			errhint("Pass the layout that the id was made with."));
+			id < 0
+				? errhint("No generator issues a negative id, so leave out such rows.")
+				: errhint("Pass the layout that the id was made with."));
 }
 
 static Layout *

@@ -21,7 +21,7 @@ static inline const Layout *
 layout_argument(FunctionCallInfo fcinfo, int n)
 {
 	if (n >= PG_NARGS())
-		return &layout_presets[0].layout;
+		return STANDARD_LAYOUT;
 	if (unlikely(PG_ARGISNULL(n)))
 		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
 				errmsg("snowflake layout must not be null"),

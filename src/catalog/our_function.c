@@ -21,7 +21,6 @@
 #include "utils/rel.h"
 #include "utils/syscache.h"
 
-#include "common/version.h"
 #include "catalog/our_function.h"
 
 /* The planner asks about the same few functions for every query. */
@@ -32,7 +31,6 @@ static struct
 } known[32];
 
 static void forget_functions(Datum arg, int cache, uint32 hash);
-static char *text_field(HeapTuple row, AttrNumber field);
 
 void
 our_function_init(void)
@@ -40,9 +38,9 @@ our_function_init(void)
 	CacheRegisterSyscacheCallback(PROCOID, forget_functions, 0);
 }
 
-/* The extension's schema, or InvalidOid.  "version" may be NULL. */
+/* An extension's schema, or InvalidOid.  "version" may be NULL. */
 Oid
-our_schema(char **version)
+extension_schema(const char *name, char **version)
 {
 	Relation extensions = table_open(ExtensionRelationId, AccessShareLock);
 	Oid schema = InvalidOid;
@@ -51,7 +49,7 @@ our_schema(char **version)
 	HeapTuple row;
 
 	ScanKeyInit(&key, Anum_pg_extension_extname, BTEqualStrategyNumber,
-				F_NAMEEQ, CStringGetDatum("snowflake"));
+				F_NAMEEQ, CStringGetDatum(name));
 	scan = systable_beginscan(extensions, ExtensionNameIndexId, true, NULL, 1,
 							  &key);
 	if ((row = systable_getnext(scan)) != NULL)
@@ -87,11 +85,11 @@ our_function_symbol(Oid function)
 		return symbol;
 	if (((Form_pg_proc) GETSTRUCT(row))->prolang == ClanguageId)
 	{
-		const char *library = text_field(row, Anum_pg_proc_probin);
+		const char *library = function_text(row, Anum_pg_proc_probin);
 		const char *slash = last_dir_separator(library);
 
 		if (strcmp(slash ? slash + 1 : library, "snowflake") == 0)
-			symbol = text_field(row, Anum_pg_proc_prosrc);
+			symbol = function_text(row, Anum_pg_proc_prosrc);
 	}
 	ReleaseSysCache(row);
 	known[place].function = function;
@@ -155,24 +153,6 @@ function_beside(Oid other, const char *name, const Oid *types, int count)
 	return *our_function_symbol(function) != '\0' ? function : InvalidOid;
 }
 
-/* A call of such a function that we cannot do without. */
-FuncExpr *
-call_beside(Oid other, const char *name, List *arguments)
-{
-	Oid types[2];
-	Oid function;
-	ListCell *cell;
-
-	Assert(list_length(arguments) <= lengthof(types));
-	foreach (cell, arguments)
-		types[foreach_current_index(cell)] = exprType(lfirst(cell));
-	function = function_beside(other, name, types, list_length(arguments));
-	if (!OidIsValid(function))
-		version_refuse(psprintf("Function %s is missing.", name));
-	return makeFuncExpr(function, get_func_rettype(function), arguments,
-						InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
-}
-
 /* The column of this query level that the argument is, or NULL. */
 Var *
 column_in(Node *argument)
@@ -207,18 +187,18 @@ without_casts(Node *node)
 	return node;
 }
 
+/* A field of a row of pg_proc, which the caller knows not to be null. */
+char *
+function_text(HeapTuple row, AttrNumber field)
+{
+	bool is_null;
+
+	return TextDatumGetCString(SysCacheGetAttr(PROCOID, row, field, &is_null));
+}
+
 static void
 forget_functions(Datum arg, int cache, uint32 hash)
 {
 	for (int i = 0; i < (int) lengthof(known); i++)
 		known[i].function = InvalidOid;
-}
-
-/* A C function has both of the fields that we read. */
-static char *
-text_field(HeapTuple row, AttrNumber field)
-{
-	bool is_null;
-
-	return TextDatumGetCString(SysCacheGetAttr(PROCOID, row, field, &is_null));
 }

@@ -8,20 +8,21 @@
 #ifndef SNOWFLAKE_OUR_FUNCTION_H
 #define SNOWFLAKE_OUR_FUNCTION_H
 
+#include "access/htup.h"
 #include "nodes/primnodes.h"
 
 #include "pure/layout.h"
 
 extern void our_function_init(void);
-extern Oid our_schema(char **version);
+extern Oid extension_schema(const char *name, char **version);
 extern const char *our_function_symbol(Oid function);
 extern bool is_call_of(const Node *node, const char *symbol);
 extern Node *call_argument(const FuncExpr *call, int position);
 extern Const *layout_constant(Oid type, const Layout *layout);
 extern Oid function_beside(Oid other, const char *name, const Oid *types,
 						   int count);
-extern FuncExpr *call_beside(Oid other, const char *name, List *arguments);
 extern Var *column_in(Node *argument);
 extern Node *without_casts(Node *node);
+extern char *function_text(HeapTuple row, AttrNumber field);
 
 #endif

@@ -21,8 +21,6 @@
 #define RELATION_HOOK_PARAMETERS                                              \
 	PlannerInfo *root, RelOptInfo *rel, RangeTblEntry *entry
 #define RELATION_HOOK_ARGUMENTS root, rel, entry
-#define MORE_PLANNER_PARAMETERS , ExplainState *explain
-#define MORE_PLANNER_ARGUMENTS , explain
 #define IGNORE_ERRORS ((Node *) &(ErrorSaveContext){T_ErrorSaveContext})
 #define timestamp_saturating(time)                                            \
 	timestamp2timestamptz_safe(time, IGNORE_ERRORS)
@@ -36,8 +34,6 @@
 #define RELATION_HOOK_PARAMETERS                                              \
 	PlannerInfo *root, Oid table, bool inherited, RelOptInfo *rel
 #define RELATION_HOOK_ARGUMENTS root, table, inherited, rel
-#define MORE_PLANNER_PARAMETERS
-#define MORE_PLANNER_ARGUMENTS
 #define timestamp_saturating(time)                                            \
 	timestamp2timestamptz_opt_overflow(time, &(int){0})
 #define date_saturating(date) date2timestamptz_opt_overflow(date, &(int){0})
@@ -50,12 +46,7 @@
 #if PG_VERSION_NUM >= 180000
 #define SNOWFLAKE_MODULE_MAGIC                                                \
 	PG_MODULE_MAGIC_EXT(.name = "snowflake", .version = SNOWFLAKE_VERSION)
-#define group_expressions(entry) ((entry)->groupexprs)
-#define ungrouped_outputs(query)                                              \
-	((List *) flatten_group_exprs(NULL, query, (Node *) (query)->targetList))
 #else
-#define group_expressions(entry) NIL
-#define ungrouped_outputs(query) ((query)->targetList)
 #define SNOWFLAKE_MODULE_MAGIC PG_MODULE_MAGIC
 #endif
 

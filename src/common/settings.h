@@ -15,6 +15,9 @@
 #define STANDARD_SHARD_BITS 10
 #define STANDARD_WORKER_BITS 5
 
+/* Ids this many ms ahead of the clock are worth a warning under any policy. */
+#define NOTABLE_DRIFT 60000
+
 typedef enum ShardSource
 {
 	SOURCE_SETTING,

@@ -11,8 +11,6 @@
 #include "pure/scan.h"
 #include "common/version.h"
 
-static int64 version_number(const char *text);
-
 /* A later version may store its mark in a way that we would misread. */
 void
 version_require(const char *sql_version)
@@ -34,7 +32,7 @@ version_refuse(const char *fact)
 }
 
 /* The text is "major.minor".  Any other text counts as the latest version. */
-static int64
+int64
 version_number(const char *text)
 {
 	int64 major;

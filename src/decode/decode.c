@@ -7,10 +7,12 @@
 #include "postgres.h"
 
 #include "common/clock.h"
+#include "common/restoring.h"
 #include "common/result_row.h"
 #include "catalog/layout_type.h"
 
 PG_FUNCTION_INFO_V1(snowflake_timestamp);
+PG_FUNCTION_INFO_V1(snowflake_timestamp_or_null);
 PG_FUNCTION_INFO_V1(snowflake_shard);
 PG_FUNCTION_INFO_V1(snowflake_sequence);
 PG_FUNCTION_INFO_V1(snowflake_decode);
@@ -19,12 +21,34 @@ PG_FUNCTION_INFO_V1(snowflake_min_id);
 PG_FUNCTION_INFO_V1(snowflake_max_id);
 
 static inline TimestampTz id_timestamp(const Layout *layout, int64 id);
+static void refuse_timeless(const Layout *layout, int64 id);
 
 Datum
 snowflake_timestamp(PG_FUNCTION_ARGS)
 {
-	PG_RETURN_TIMESTAMPTZ(id_timestamp(PG_GETARG_LAYOUT(1),
-									   PG_GETARG_INT64(0)));
+	const Layout *layout = PG_GETARG_LAYOUT(1);
+	int64 id = PG_GETARG_INT64(0);
+
+	if (unlikely(!layout_holds_time(layout, id)))
+	{
+		refuse_timeless(layout, id);
+
+		/* In earlier releases, no condition on the time was true of this id. */
+		if (id < 0)
+			PG_RETURN_NULL();
+	}
+	PG_RETURN_TIMESTAMPTZ(id_timestamp(layout, id));
+}
+
+Datum
+snowflake_timestamp_or_null(PG_FUNCTION_ARGS)
+{
+	const Layout *layout = PG_GETARG_LAYOUT(1);
+	int64 id = PG_GETARG_INT64(0);
+
+	if (!layout_holds_time(layout, id))
+		PG_RETURN_NULL();
+	PG_RETURN_TIMESTAMPTZ(id_timestamp(layout, id));
 }
 
 Datum
@@ -50,17 +74,19 @@ Datum
 snowflake_decode(PG_FUNCTION_ARGS)
 {
 	const Layout *layout = PG_GETARG_LAYOUT(1);
-	int64 id = layout_check_id(layout, PG_GETARG_INT64(0));
-	int32 shard = layout_shard(layout, id);
+	int64 id = PG_GETARG_INT64(0);
 	int worker_bits = layout_worker_bits(layout);
 	bool no_split = layout->datacenter_bits == 0;
-	Datum values[] = {TimestampTzGetDatum(id_timestamp(layout, id)),
-					  Int32GetDatum(shard),
+	int32 shard = layout_shard(layout, id);
+	Datum values[] = {0, Int32GetDatum(shard),
 					  Int32GetDatum(shard >> worker_bits),
 					  Int32GetDatum(shard & (int32) field_max(worker_bits)),
 					  Int32GetDatum(layout_sequence(layout, id))};
 	bool nulls[] = {false, false, no_split, no_split, false};
 
+	if (!layout_holds_time(layout, id))
+		refuse_timeless(layout, id);
+	values[0] = TimestampTzGetDatum(id_timestamp(layout, id));
 	return result_row(fcinfo, values, nulls);
 }
 
@@ -107,4 +133,22 @@ static inline TimestampTz
 id_timestamp(const Layout *layout, int64 id)
 {
 	return time_to_timestamp(layout_time(layout, layout_check_id(layout, id)));
+}
+
+/*
+ * Earlier releases read a counter's id as the epoch, and a dump of an index or
+ * a view over such ids must restore whole.  So this returns during a restore.
+ */
+static void
+refuse_timeless(const Layout *layout, int64 id)
+{
+	long long first = layout_counters_end(layout);
+
+	if (!is_restoring())
+		ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
+				errmsg("id %lld holds no time", (long long) id),
+				errdetail("In layout \"%s\", an id below %lld came from a counter or was written by hand.",
+						  layout_to_text(layout), first),
+				errhint("To show such rows, use snowflake_timestamp_or_null(). To leave them out, add a lower bound, as in id >= %lld. The condition id < snowflake_min_id(...) takes every one of them, however recent.",
+						first));
 }

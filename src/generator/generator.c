@@ -19,6 +19,7 @@
 #include "common/clock.h"
 #include "common/compat.h"
 #include "common/settings.h"
+#include "catalog/layout_switch.h"
 #include "state/cursor_table.h"
 #include "state/gate.h"
 #include "state/shmem.h"
@@ -82,6 +83,7 @@ generator_probe(const Layout *layout, int64 requested, int64 *floor)
 	Waited waited = {0};
 	Admission admission;
 
+	layout_switch_require(layout);
 	*floor = database_mark_read().floor;
 	admission_decide(layout, requested, &copy, &waited, &admission);
 	if (admission.shard < 0)
@@ -102,6 +104,7 @@ next_by_clock(const Layout *layout, int64 requested)
 	int32 shard;
 	int64 id = -1;
 
+	layout_switch_require(layout);
 	if (hot_until == 0)
 		hot_until = resume();
 	if (hot_until > 0 &&

@@ -19,6 +19,7 @@
 #include "common/clock.h"
 #include "common/transaction_table.h"
 #include "catalog/column_layout.h"
+#include "catalog/layout_switch.h"
 #include "catalog/layout_type.h"
 #include "shard/shard.h"
 #include "import/past_ids.h"
@@ -110,7 +111,7 @@ resolve(Target *target)
 				errmsg("table \"%s\" has no column \"%s\"",
 					   RelationGetRelationName(table), column),
 				errhint("Write the name without quotes, in the case that the table has."));
-	if (!column_layout(oid, column, NULL, &target->has))
+	if (!column_layout(oid, column, &target->has))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("column \"%s\" of table \"%s\" has no single snowflake layout",
 					   column, RelationGetRelationName(table)),
@@ -122,6 +123,7 @@ resolve(Target *target)
 					   format_type_be(get_atttype(oid, number))),
 				errhint("Change it to bigint or snowflake_id."));
 	relation_close(table, NoLock);
+	layout_switch_require(&target->has.layout);
 
 	/* An id must be new to the whole tree, whichever part of it is named. */
 	foreach (cell, get_partition_ancestors(oid))

@@ -4,22 +4,12 @@
  */
 #include "postgres.h"
 
-#include "access/genam.h"
-#include "access/relation.h"
 #include "access/xlog.h"
-#include "catalog/pg_am.h"
-#include "catalog/pg_authid.h"
 #include "miscadmin.h"
-#include "storage/lmgr.h"
-#include "utils/acl.h"
 #include "utils/builtins.h"
-#include "utils/rel.h"
-#include "utils/rls.h"
-#include "utils/snapmgr.h"
 
 #include "common/clock.h"
 #include "common/result_row.h"
-#include "catalog/column_layout.h"
 #include "catalog/layout_type.h"
 #include "state/cursor_table.h"
 #include "state/database_mark.h"
@@ -28,24 +18,17 @@
 #include "shard/origin.h"
 #include "shard/shard.h"
 #include "lease/survey.h"
-#include "import/id_index.h"
 #include "monitor/probe.h"
-
-/* Ids this many ms ahead of the clock are worth a warning under any policy. */
-#define NOTABLE_DRIFT 60000
 
 #define LONGEST_TICK 1000
 
 PG_FUNCTION_INFO_V1(snowflake_internal_server_problems);
 PG_FUNCTION_INFO_V1(snowflake_internal_call_problems);
-PG_FUNCTION_INFO_V1(snowflake_internal_time_ahead);
 
 static void check_drift(FunctionCallInfo fcinfo);
 static void check_lease(FunctionCallInfo fcinfo);
 static void add_problem(FunctionCallInfo fcinfo, const char *severity,
 						const char *problem, const char *hint);
-static bool may_look_at(Relation table);
-static bool find_id_above(Relation table, AttrNumber column, int64 *id);
 
 /* Returns the problems that are the same for every column. */
 Datum
@@ -101,39 +84,6 @@ snowflake_internal_call_problems(PG_FUNCTION_ARGS)
 		add_problem(fcinfo, "warning", origin_problem(shard),
 					origin_hint(shard_is_settable(layout, requested)));
 	return (Datum) 0;
-}
-
-/*
- * The time of an id in a column that is well ahead of the clock, if an index
- * can tell; else NULL.  This runs none of the table owner's code, and waits
- * for no lock.  The layout is the column's own, so that a monitoring role,
- * which needs no right to the table, cannot ask about any other values.
- */
-Datum
-snowflake_internal_time_ahead(PG_FUNCTION_ARGS)
-{
-	Oid oid = PG_GETARG_OID(0);
-	const char *column = NameStr(*PG_GETARG_NAME(1));
-	ColumnLayout has;
-	Relation table;
-	bool found = false;
-	int64 id = 0;
-
-	if (!column_layout(oid, column, NULL, &has) ||
-		!ConditionalLockRelationOid(oid, AccessShareLock))
-		PG_RETURN_NULL();
-	if ((table = try_relation_open(oid, NoLock)) != NULL)
-	{
-		id = layout_max_id(&has.layout, clock_now() + settings_healthy_lead() +
-											NOTABLE_DRIFT);
-		found = may_look_at(table) &&
-				find_id_above(table, get_attnum(oid, column), &id);
-		relation_close(table, NoLock);
-	}
-	UnlockRelationOid(oid, AccessShareLock);
-	if (!found)
-		PG_RETURN_NULL();
-	PG_RETURN_TIMESTAMPTZ(time_to_timestamp(layout_time(&has.layout, id)));
 }
 
 /*
@@ -194,33 +144,4 @@ add_problem(FunctionCallInfo fcinfo, const char *severity, const char *problem,
 	bool nulls[lengthof(values)] = {0};
 
 	result_add_row(fcinfo, values, nulls);
-}
-
-static bool
-may_look_at(Relation table)
-{
-	Oid oid = RelationGetRelid(table);
-
-	if (table->rd_rel->relam != HEAP_TABLE_AM_OID ||
-		table->rd_rel->relkind != RELKIND_RELATION ||
-		RELATION_IS_OTHER_TEMP(table) ||
-		(RecoveryInProgress() && !RelationIsPermanent(table)))
-		return false;
-	return has_privs_of_role(GetUserId(), ROLE_PG_READ_ALL_STATS) ||
-		   (pg_class_aclcheck(oid, GetUserId(), ACL_SELECT) == ACLCHECK_OK &&
-			check_enable_rls(oid, InvalidOid, true) != RLS_ENABLED);
-}
-
-/* Replaces *id with the column's highest id, if an index has a higher one. */
-static bool
-find_id_above(Relation table, AttrNumber column, int64 *id)
-{
-	Relation index;
-
-	if (*id == PG_INT64_MAX || (index = id_index_open(table, column)) == NULL)
-		return false;
-	*id = id_index_find(table, index, GetActiveSnapshot(), *id + 1,
-						PG_INT64_MAX, BackwardScanDirection);
-	index_close(index, AccessShareLock);
-	return *id >= 0;
 }

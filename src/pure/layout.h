@@ -12,6 +12,7 @@
 #define MAX_SEQUENCE_BITS 20
 #define MAX_SHARD_BITS 31
 #define MAX_LAYOUT_TEXT 1000
+#define COUNTERS_LIMIT (INT64CONST(1) << 40)
 
 /* The first time that a timestamptz cannot hold. */
 #define TIME_END INT64CONST(9224318016000000)
@@ -40,6 +41,7 @@ typedef struct Preset
 
 /* "standard" comes first, and a NULL name ends the list. */
 extern const Preset layout_presets[];
+#define STANDARD_LAYOUT (&layout_presets[0].layout)
 
 extern const Preset *find_preset(const char *name);
 
@@ -151,8 +153,14 @@ layout_counters_end(const Layout *layout)
 	int64 hour = layout_ticks(layout, 3600000);
 	int shift = layout_time_shift(layout);
 
-	return shift >= 40 ? INT64CONST(1) << 40
-					   : Min(hour << shift, INT64CONST(1) << 40);
+	return shift >= 40 ? COUNTERS_LIMIT : Min(hour << shift, COUNTERS_LIMIT);
+}
+
+/* The first test is enough for nearly every id, and is much the cheaper. */
+static inline bool
+layout_holds_time(const Layout *layout, int64 id)
+{
+	return likely(id >= COUNTERS_LIMIT) || id >= layout_counters_end(layout);
 }
 
 /* The last id of that tick; -1 before the epoch, so that no id is below. */

@@ -200,7 +200,7 @@ find_sequence(void)
 		CacheRegisterRelcacheCallback(forget_sequence, 0);
 	listening = true;
 
-	if (!OidIsValid(schema = our_schema(&version)))
+	if (!OidIsValid(schema = extension_schema("snowflake", &version)))
 		return InvalidOid;
 	version_require(version);
 	oid = get_relname_relid(MARK_SEQUENCE, schema);

@@ -2,10 +2,13 @@
  * id_limit.c
  *		snowflake_id_limit(): where a comparison of times cuts a layout's ids.
  *
- * The result is the first id whose time is > or >= a bound, or the last whose
- * time is < or <= it; NULL if there is none.  The comparison means exactly
- * what the server's own, of a timestamptz with the bound's type, means: the
- * planner puts one in place of the other.
+ * The result is the first id whose time is > or >= a bound, or NULL if there
+ *is none; or the last id whose time is < or <= the bound.  The comparison
+ *means exactly what the server's own, of a timestamptz with the bound's type,
+ *means: the planner puts one in place of the other.
+ *
+ * An id that holds no time may belong to any time before the layout's first.
+ * So no upper limit leaves it out, nor a lower limit from before the epoch.
  */
 #include "postgres.h"
 
@@ -64,9 +67,11 @@ id_limit(FunctionCallInfo fcinfo, TimestampTz bound, bool was_finite)
 
 	/* The bound's own instant is below the cut for <= and for >. */
 	last = last_id_before(layout, bound, was_finite, later != (op[1] == '='));
-	if (last == (later ? layout_last_id(layout) : -1))
+	if (!later)
+		PG_RETURN_INT64(Max(last, layout_counters_end(layout) - 1));
+	if (last == layout_last_id(layout))
 		PG_RETURN_NULL();
-	PG_RETURN_INT64(later ? last + 1 : last);
+	PG_RETURN_INT64(last < 0 ? PG_INT64_MIN : last + 1);
 }
 
 /*

@@ -1,13 +1,12 @@
 /*
  * table_expressions.c
- *		The expressions in a table's own definition, and its index keys.
+ *		The expressions in a table's own definition.
  *
  * The caller has locked the table.  We look at no other, not even its
  * partitions, so the cost does not depend on how many there are.
  */
 #include "postgres.h"
 
-#include "access/htup_details.h"
 #include "access/relation.h"
 #include "catalog/pg_index.h"
 #include "catalog/pg_partitioned_table.h"
@@ -48,31 +47,6 @@ table_calls(Oid table, bool with_checks, Oid function)
 			lappend(expressions, stringToNode(rules->check[i].ccbin));
 	relation_close(relation, NoLock);
 	return calls((Node *) expressions, &function);
-}
-
-/* The column may be at any place in the key. */
-bool
-table_has_index_on(Oid table, AttrNumber column)
-{
-	Relation relation = relation_open(table, NoLock);
-	bool found = false;
-	ListCell *cell;
-
-	foreach (cell, RelationGetIndexList(relation))
-	{
-		HeapTuple row =
-			SearchSysCache1(INDEXRELID, ObjectIdGetDatum(lfirst_oid(cell)));
-		Form_pg_index index;
-
-		if (row == NULL)
-			continue;
-		index = (Form_pg_index) GETSTRUCT(row);
-		for (int i = 0; i < index->indnkeyatts; i++)
-			found |= index->indkey.values[i] == column;
-		ReleaseSysCache(row);
-	}
-	relation_close(relation, NoLock);
-	return found;
 }
 
 /* An index may have been dropped concurrently. */

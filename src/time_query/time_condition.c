@@ -7,8 +7,9 @@
  * is no integer between n - 1 and n.  A limit is NULL where no id qualifies,
  * which under nothing but AND and OR selects the same rows as false.
  *
- * An open end is closed at the end of the layout.  Otherwise a DELETE of old
- * rows would take those with negative ids, which have no time at all.
+ * A range without a later lower bound takes in every id that holds no time,
+ * and timeless.c has the check that raises an error for those.  An open upper
+ * end is closed at the end of the layout.
  *
  * Where the time is truncated or converted first, or looked for in a range,
  * the ids get a slightly wider range, and the comparison stays beside it.
@@ -16,7 +17,6 @@
 #include "postgres.h"
 
 #include "access/stratnum.h"
-#include "catalog/pg_collation.h"
 #include "catalog/pg_opfamily.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
@@ -32,7 +32,6 @@
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
-#include "utils/timestamp.h"
 #include "utils/typcache.h"
 
 #include "common/compat.h"
@@ -40,6 +39,7 @@
 #include "time_query/table_expressions.h"
 #include "time_query/time_calendar.h"
 #include "time_query/time_condition.h"
+#include "time_query/timeless.h"
 
 /* snowflake_timestamp(id, layout) <strategy> bound */
 typedef struct Comparison
@@ -53,76 +53,20 @@ typedef struct Comparison
 	bool joins; /* does the bound come from another table? */
 } Comparison;
 
-static Node *rewrite_comparison(TimeRewrite *rewrite, OpExpr *op);
-static Expr *for_each_child(PlannerInfo *root, OpExpr *op,
-							const FuncExpr *call);
-static bool match_either_way(const TimeRewrite *rewrite, OpExpr *op,
+static Expr *for_each_child(PlannerInfo *root, Expr *op, const FuncExpr *call);
+static bool match_either_way(const TimeRewrite *rewrite, Node *condition,
 							 Comparison *found);
 static bool match(const TimeRewrite *rewrite, Oid opno, Node *left,
 				  Node *right, Comparison *found);
-static int table_of_id(const TimeRewrite *rewrite, Node *id);
-static bool may_rewrite(PlannerInfo *root, const Comparison *found);
 static bool may_call(PlannerInfo *root, Oid function);
-static Oid limit_function(const Comparison *found, Oid bound_type);
+static Oid limit_function(const Comparison *found);
 static List *id_range(const TimeRewrite *rewrite, const Comparison *found);
 static Node *id_limit(const TimeRewrite *rewrite, const Comparison *found,
-					  const char *op, Node *bound);
-static Expr *compare_id(const Comparison *found, int16 strategy, Node *limit);
-static Node *constant(Oid type, int64 value);
-static bool leads_an_index(const RelOptInfo *rel, const FuncExpr *call);
+					  const char *op);
 
-/* Folding has pushed every NOT into its comparison, so AND and OR are all. */
+/* Returns a new condition, or the same pointer if there is nothing to do. */
 Node *
 time_condition_rewrite(TimeRewrite *rewrite, Node *condition)
-{
-	BoolExpr *tree = (BoolExpr *) condition;
-	List *arguments = NIL;
-	bool changed = false;
-	ListCell *cell;
-
-	check_stack_depth();
-	if (is_opclause(condition))
-		return rewrite_comparison(rewrite, (OpExpr *) condition);
-	if (!is_andclause(condition) && !is_orclause(condition))
-		return condition;
-
-	foreach (cell, tree->args)
-	{
-		Node *argument = time_condition_rewrite(rewrite, lfirst(cell));
-
-		changed |= argument != lfirst(cell);
-		/* The planner expects no AND directly within another. */
-		if (tree->boolop == AND_EXPR && is_andclause(argument))
-			arguments = list_concat(arguments, ((BoolExpr *) argument)->args);
-		else
-			arguments = lappend(arguments, argument);
-	}
-	return changed ? (Node *) makeBoolExpr(tree->boolop, arguments, -1)
-				   : condition;
-}
-
-/*
- * The comparison has been translated for a child table, which also gets the
- * range that stands beside it.  Returns the comparison if the child needs it
- * and true if not, or NULL if the range is only approximate, or to leave the
- * decision to the child's own children.
- */
-Node *
-time_condition_for_child(PlannerInfo *root, OpExpr *op)
-{
-	Comparison found;
-	RangeTblEntry *table;
-
-	if (!match_either_way(&(TimeRewrite){root}, op, &found))
-		return (Node *) op;
-	table = planner_rt_fetch(found.table, root);
-	if (table_calls(table->relid, true, found.call->funcid))
-		return (Node *) op;
-	return table->inh || found.is_wide ? NULL : makeBoolConst(true, false);
-}
-
-static Node *
-rewrite_comparison(TimeRewrite *rewrite, OpExpr *op)
 {
 	AppendRelInfo **children = rewrite->root->append_rel_array;
 	RangeTblEntry *table;
@@ -130,12 +74,11 @@ rewrite_comparison(TimeRewrite *rewrite, OpExpr *op)
 	List *conditions;
 	bool checks_count;
 
-	if (!match_either_way(rewrite, op, &found) ||
-		(rewrite->rel != NULL && !found.is_wide &&
-		 leads_an_index(rewrite->rel, found.call)) ||
-		!may_rewrite(rewrite->root, &found))
-		return (Node *) op;
+	if (!match_either_way(rewrite, condition, &found) ||
+		!may_call(rewrite->root, limit_function(&found)))
+		return condition;
 	rewrite->decoder = found.call->funcid;
+	rewrite->calls = list_append_unique(rewrite->calls, found.call);
 	table = planner_rt_fetch(found.table, rewrite->root);
 	conditions = id_range(rewrite, &found);
 
@@ -148,29 +91,106 @@ rewrite_comparison(TimeRewrite *rewrite, OpExpr *op)
 				   constraint_exclusion == CONSTRAINT_EXCLUSION_ON;
 	if (found.joins ||
 		table_calls(table->relid, checks_count, found.call->funcid))
-		conditions = lappend(conditions, op);
+		conditions = lappend(conditions, condition);
 	else if (table->inh || found.is_wide)
-		conditions =
-			lappend(conditions, for_each_child(rewrite->root, op, found.call));
+		conditions = lappend(conditions,
+							 for_each_child(rewrite->root, (Expr *) condition,
+											found.call));
 	return (Node *) make_ands_explicit(conditions);
 }
 
 /*
- * Wraps the comparison in its marker (see time_rewrite.c), if the role may
- * call that.
+ * The argument of a marker has been translated for a child table, which also
+ * gets the range that stands beside it.  Returns the comparison if the child
+ * needs it and true if not, or NULL if the range is only approximate, or to
+ * leave the decision to the child's own children.
  */
+Node *
+time_condition_for_child(PlannerInfo *root, Node *condition)
+{
+	Comparison found;
+	RangeTblEntry *table;
+
+	if (!is_orclause(condition))
+		return NULL;
+	condition = llast(((BoolExpr *) condition)->args);
+	if (!match_either_way(&(TimeRewrite){root}, condition, &found))
+		return NULL;
+	table = planner_rt_fetch(found.table, root);
+	if (table_calls(table->relid, true, found.call->funcid))
+		return condition;
+	return table->inh || found.is_wide ? NULL : makeBoolConst(true, false);
+}
+
+/* Returns NULL if the marker's function has been renamed. */
+FuncExpr *
+make_marker(Oid decoder, Oid kind, Expr *condition)
+{
+	Oid function = function_beside(decoder, "snowflake_time_condition",
+								   &(Oid){BOOLOID}, 1);
+
+	if (!OidIsValid(function))
+		return NULL;
+	return makeFuncExpr(function, BOOLOID, list_make1(condition), InvalidOid,
+						kind, COERCE_EXPLICIT_CALL);
+}
+
+/* NULL unless this is snowflake_timestamp() of a column, in a constant layout.
+ */
+const Layout *
+layout_of_call(const Node *call)
+{
+	List *arguments;
+	Const *layout;
+
+	if (!is_call_of(call, "snowflake_timestamp"))
+		return NULL;
+	arguments = ((const FuncExpr *) call)->args;
+	layout = llast(arguments);
+	if (column_in(linitial(arguments)) == NULL || !IsA(layout, Const) ||
+		layout->constisnull)
+		return NULL;
+	return (const Layout *) DatumGetPointer(layout->constvalue);
+}
+
+/* Compares the id that a call of the decoder reads with a limit. */
+Expr *
+compare_id(const FuncExpr *call, int16 strategy, Node *limit)
+{
+	Expr *id = linitial(call->args);
+	Oid opno =
+		get_opfamily_member(INTEGER_BTREE_FAM_OID, INT8OID, INT8OID, strategy);
+	Expr *op = make_opclause(opno, BOOLOID, false, copyObject(id),
+							 (Expr *) limit, InvalidOid, InvalidOid);
+
+	set_opfuncid((OpExpr *) op);
+	return op;
+}
+
+Node *
+id_constant(int64 id)
+{
+	return (Node *) makeConst(INT8OID, -1, InvalidOid, sizeof(int64),
+							  Int64GetDatum(id), false, FLOAT8PASSBYVAL);
+}
+
+/* Wraps the comparison in its marker, if the role may call that. */
 static Expr *
-for_each_child(PlannerInfo *root, OpExpr *op, const FuncExpr *call)
+for_each_child(PlannerInfo *root, Expr *op, const FuncExpr *call)
 {
 	FuncExpr *marker =
-		call_beside(call->funcid, "snowflake_time_condition", list_make1(op));
+		make_marker(call->funcid, FOR_TABLE, timeless_or(call, op));
 
-	return may_call(root, marker->funcid) ? (Expr *) marker : (Expr *) op;
+	return marker != NULL && may_call(root, marker->funcid) ? (Expr *) marker
+															: op;
 }
 
 static bool
-match_either_way(const TimeRewrite *rewrite, OpExpr *op, Comparison *found)
+match_either_way(const TimeRewrite *rewrite, Node *condition,
+				 Comparison *found)
 {
+	OpExpr *op = (OpExpr *) condition;
+
 	return is_opclause(op) && list_length(op->args) == 2 &&
 		   (match(rewrite, op->opno, linitial(op->args), lsecond(op->args),
 				  found) ||
@@ -194,13 +214,13 @@ match(const TimeRewrite *rewrite, Oid opno, Node *left, Node *right,
 		return false;
 	call = (FuncExpr *) calendar_peel(left, is_range ? exprType(left) : type,
 									  &found->calendar);
-	if (!is_call_of((Node *) call, "snowflake_timestamp"))
+	if (layout_of_call((Node *) call) == NULL)
 		return false;
 
 	found->call = call;
 	found->bound = right;
 	found->is_wide = is_range || (Node *) call != left;
-	found->table = table_of_id(rewrite, linitial(call->args));
+	found->table = column_in(linitial(call->args))->varno;
 	if (is_range)
 		found->strategy = get_opcode(opno) == F_ELEM_CONTAINED_BY_RANGE
 							  ? BTEqualStrategyNumber
@@ -211,12 +231,13 @@ match(const TimeRewrite *rewrite, Oid opno, Node *left, Node *right,
 									 lookup_type_cache(TIMESTAMPTZOID,
 													   TYPECACHE_BTREE_OPFAMILY)
 										 ->btree_opf);
-	if (found->table == 0 || found->strategy == InvalidStrategy)
+	if (found->strategy == InvalidStrategy ||
+		(rewrite->rel != NULL && (int) rewrite->rel->relid != found->table) ||
+		planner_rt_fetch(found->table, rewrite->root)->rtekind != RTE_RELATION)
 		return false;
 
 	/* These may be evaluated twice, or once for the whole scan. */
-	operands =
-		(Node *) list_make3(right, lsecond(call->args), found->calendar.zone);
+	operands = (Node *) list_make2(right, found->calendar.zone);
 	if (contain_volatile_functions(operands) || contain_subplans(operands))
 		return false;
 
@@ -228,31 +249,10 @@ match(const TimeRewrite *rewrite, Oid opno, Node *left, Node *right,
 			 !is_range);
 }
 
-/* 0 unless the id is a column of a table that we are looking for. */
-static int
-table_of_id(const TimeRewrite *rewrite, Node *id)
-{
-	Var *column = column_in(id);
-
-	if (column == NULL ||
-		(rewrite->rel != NULL && rewrite->rel->relid != column->varno) ||
-		planner_rt_fetch(column->varno, rewrite->root)->rtekind !=
-			RTE_RELATION)
-		return 0;
-	return column->varno;
-}
-
 /*
  * A role may have been granted the decoder, but not what we put in its place.
+ * This also has the plan made again if the answer may have changed.
  */
-static bool
-may_rewrite(PlannerInfo *root, const Comparison *found)
-{
-	return may_call(root, limit_function(found, TIMESTAMPTZOID)) &&
-		   may_call(root, limit_function(found, exprType(found->bound)));
-}
-
-/* Also has the plan made again if the answer may have changed. */
 static bool
 may_call(PlannerInfo *root, Oid function)
 {
@@ -266,9 +266,10 @@ may_call(PlannerInfo *root, Oid function)
 }
 
 static Oid
-limit_function(const Comparison *found, Oid bound_type)
+limit_function(const Comparison *found)
 {
-	Oid types[] = {TEXTOID, bound_type, exprType(lsecond(found->call->args))};
+	Oid types[] = {TEXTOID, exprType(found->bound),
+				   exprType(lsecond(found->call->args))};
 
 	if (found->is_wide)
 	{
@@ -287,42 +288,33 @@ static List *
 id_range(const TimeRewrite *rewrite, const Comparison *found)
 {
 	int strategy = found->strategy;
-	Const *layout = lsecond(found->call->args);
-	Node *low = constant(INT8OID, 0);
-	Node *high;
-	List *range;
+	int64 last = layout_last_id(layout_of_call((Node *) found->call));
+	Node *high = last < PG_INT64_MAX ? id_constant(last) : NULL;
+	List *range = NIL;
 
 	if (strategy >= BTEqualStrategyNumber)
-		low = id_limit(rewrite, found,
-					   strategy == BTGreaterStrategyNumber ? ">" : ">=",
-					   found->bound);
+		range =
+			list_make1(compare_id(found->call, BTGreaterEqualStrategyNumber,
+								  id_limit(rewrite, found,
+										   strategy == BTGreaterStrategyNumber
+											   ? ">"
+											   : ">=")));
 	if (strategy <= BTEqualStrategyNumber)
 		high = id_limit(rewrite, found,
-						strategy == BTLessStrategyNumber ? "<" : "<=",
-						found->bound);
-	else if (IsA(layout, Const) && !layout->constisnull)
-		high =
-			constant(INT8OID,
-					 layout_last_id((const Layout *)
-										DatumGetPointer(layout->constvalue)));
-	else
-		high =
-			id_limit(rewrite, found, "<=", constant(TIMESTAMPTZOID, DT_NOEND));
-
-	range = list_make1(compare_id(found, BTGreaterEqualStrategyNumber, low));
-	if (!equal(high, constant(INT8OID, PG_INT64_MAX)))
-		range =
-			lappend(range, compare_id(found, BTLessEqualStrategyNumber, high));
-	return range;
+						strategy == BTLessStrategyNumber ? "<" : "<=");
+	if (high == NULL)
+		return range;
+	return lappend(range,
+				   compare_id(found->call, BTLessEqualStrategyNumber, high));
 }
 
 /* Folded, so that a constant bound prunes partitions while planning. */
 static Node *
-id_limit(const TimeRewrite *rewrite, const Comparison *found, const char *op,
-		 Node *bound)
+id_limit(const TimeRewrite *rewrite, const Comparison *found, const char *op)
 {
+	Node *bound = found->bound;
 	Node *layout = lsecond(found->call->args);
-	Oid function = limit_function(found, exprType(bound));
+	Oid function = limit_function(found);
 	Const *name = makeConst(TEXTOID, -1, DEFAULT_COLLATION_OID, -1,
 							CStringGetTextDatum(op), false, false);
 	List *arguments =
@@ -333,42 +325,4 @@ id_limit(const TimeRewrite *rewrite, const Comparison *found, const char *op,
 								  InvalidOid, COERCE_EXPLICIT_CALL);
 
 	return eval_const_expressions(rewrite->root, (Node *) call);
-}
-
-static Expr *
-compare_id(const Comparison *found, int16 strategy, Node *limit)
-{
-	Expr *id = linitial(found->call->args);
-	Oid opno =
-		get_opfamily_member(INTEGER_BTREE_FAM_OID, INT8OID, INT8OID, strategy);
-	Expr *op = make_opclause(opno, BOOLOID, false, copyObject(id),
-							 (Expr *) limit, InvalidOid, InvalidOid);
-
-	set_opfuncid((OpExpr *) op);
-	return op;
-}
-
-/* Of type bigint or timestamptz. */
-static Node *
-constant(Oid type, int64 value)
-{
-	return (Node *) makeConst(type, -1, InvalidOid, sizeof(int64),
-							  Int64GetDatum(value), false, FLOAT8PASSBYVAL);
-}
-
-/* If so, the comparison has an index and statistics as it stands. */
-static bool
-leads_an_index(const RelOptInfo *rel, const FuncExpr *call)
-{
-	ListCell *cell;
-
-	foreach (cell, rel->indexlist)
-	{
-		IndexOptInfo *index = lfirst(cell);
-
-		if (index->sortopfamily != NULL && index->indpred == NIL &&
-			index->indexkeys[0] == 0 && equal(linitial(index->indexprs), call))
-			return true;
-	}
-	return false;
 }

@@ -7,7 +7,8 @@
  * times, which is unspecified if the time is the last sort key.  So the id can
  * then take that key's place, and an index can give the order.  The planner
  * tries min() and max() as a query with ORDER BY and LIMIT 1, so they gain as
- * well.
+ * well.  The sort then decodes no id, so one that holds no time raises its
+ * error only if its row is returned.
  */
 #include "postgres.h"
 
@@ -21,6 +22,7 @@
 
 #include "catalog/our_function.h"
 #include "time_query/table_expressions.h"
+#include "time_query/time_condition.h"
 #include "time_query/time_order.h"
 
 static bool ties_matter(const Query *query);
@@ -53,13 +55,13 @@ ties_matter(const Query *query)
 		   query->setOperations != NULL;
 }
 
-/* Changes the key if it is the time of an indexed id of this table. */
+/* Changes the key if it is the time of an id of this table. */
 static void
 rewrite_key(PlannerInfo *root, const RelOptInfo *rel, SortGroupClause *key,
 			SortGroupClause *next)
 {
-	FuncExpr *call =
-		(FuncExpr *) get_sortgroupclause_expr(key, root->processed_tlist);
+	TargetEntry *time = get_sortgroupclause_tle(key, root->processed_tlist);
+	FuncExpr *call = (FuncExpr *) time->expr;
 	Oid table = planner_rt_fetch(rel->relid, root)->relid;
 	int wanted = TYPECACHE_LT_OPR | TYPECACHE_EQ_OPR | TYPECACHE_GT_OPR;
 	TypeCacheEntry *times = lookup_type_cache(TIMESTAMPTZOID, wanted);
@@ -67,12 +69,11 @@ rewrite_key(PlannerInfo *root, const RelOptInfo *rel, SortGroupClause *key,
 	Oid sortop = key->sortop == times->lt_opr ? ids->lt_opr : ids->gt_opr;
 	Var *id;
 
-	if (!is_call_of((Node *) call, "snowflake_timestamp") ||
-		!IsA(lsecond(call->args), Const) ||
+	if (layout_of_call((Node *) call) == NULL ||
 		(key->sortop != times->lt_opr && key->sortop != times->gt_opr))
 		return;
 	id = column_in(linitial(call->args));
-	if (id == NULL || (Index) id->varno != rel->relid)
+	if ((Index) id->varno != rel->relid)
 		return;
 
 	/* "ORDER BY time, id" is the order of the id too. */
@@ -86,13 +87,17 @@ rewrite_key(PlannerInfo *root, const RelOptInfo *rel, SortGroupClause *key,
 	/*
 	 * An index or partition key on the time may give the order as it stands.
 	 */
-	if (!table_has_index_on(table, id->varattno) ||
-		table_calls(table, false, call->funcid))
+	if (table_calls(table, false, call->funcid))
 		return;
 
 	key->tleSortGroupRef = reference_to(root, (Expr *) id);
 	key->sortop = sortop;
 	key->eqop = ids->eq_opr;
+
+	/* A column that is no sort key can be computed after the LIMIT. */
+	if (get_sortgroupref_clause_noerr(time->ressortgroupref,
+									  root->parse->sortClause) == NULL)
+		time->ressortgroupref = 0;
 }
 
 /* Adds the id to the query's columns, hidden, if it is not among them. */

@@ -13,34 +13,32 @@
  * condition whose best form depends on the child is wrapped in a "marker", a
  * function that returns its argument, and our support function replaces it.
  *
- * snowflake_time_condition() wraps a comparison that has a range of ids beside
- * it.  It folds to that comparison or to true, or stays as it is.
- * snowflake_internal_for_branch() wraps a union's condition, and folds to that
- * condition as rewritten and guarded for the branch.  That can hold only the
- * first marker.
- *
- * The server may fold our result again, any number of times.  That ends
- * because no marker folds to anything that holds a marker of its own kind.
+ * FOR_TABLE marks a comparison that has a range of ids beside it.  It folds to
+ * that comparison or to true, or stays as it is.  FOR_BRANCH marks a union's
+ * condition, and folds to that condition as rewritten for the branch.  The
+ * server may fold our result again, any number of times.  That ends because no
+ * marker folds to anything that holds a marker of its own kind.
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
 #include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
 #include "optimizer/appendinfo.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/restrictinfo.h"
 
 #include "catalog/our_function.h"
-#include "planner/guard_places.h"
 #include "time_query/time_condition.h"
 #include "time_query/time_rewrite.h"
+#include "time_query/timeless.h"
 
 PG_FUNCTION_INFO_V1(snowflake_time_condition);
-PG_FUNCTION_INFO_V1(snowflake_internal_for_branch);
 
-bool enable_time_rewrite = true;
-
-static void rewrite_join_tree(TimeRewrite *rewrite, Node *node);
-static void rewrite_list(TimeRewrite *rewrite, Node **conditions);
+static void rewrite_join_tree(TimeRewrite *rewrite, Node *node, List **top);
+static void rewrite_list(TimeRewrite *rewrite, Node **conditions, List **top);
+static Node *rewrite_with_checks(TimeRewrite *rewrite, Node *condition);
+static Node *rewrite_tree(TimeRewrite *rewrite, Node *condition);
 static void mark_union_conditions(TimeRewrite *rewrite, AppendRelInfo *branch);
 
 /* A marker runs only beside an approximate range, or in a join's condition. */
@@ -50,98 +48,140 @@ snowflake_time_condition(PG_FUNCTION_ARGS)
 	PG_RETURN_DATUM(PG_GETARG_DATUM(0));
 }
 
-Datum
-snowflake_internal_for_branch(PG_FUNCTION_ARGS)
-{
-	PG_RETURN_DATUM(PG_GETARG_DATUM(0));
-}
-
 /* The table has just entered the query. */
 void
 time_rewrite_conditions(PlannerInfo *root, RelOptInfo *rel)
 {
 	TimeRewrite rewrite = {root, rel};
+	FromExpr *tree = root->parse->jointree;
+	List *top = NIL;
 	ListCell *cell;
 
-	/*
-	 * A partition or child table inherits its parent's rewritten conditions.
-	 */
-	if (rel->reloptkind != RELOPT_BASEREL &&
-		!OidIsValid(root->append_rel_array[rel->relid]->parent_reloid))
-		mark_union_conditions(&rewrite, root->append_rel_array[rel->relid]);
-	if (!enable_time_rewrite)
-		return;
 	if (rel->reloptkind == RELOPT_BASEREL)
-		rewrite_join_tree(&rewrite, (Node *) root->parse->jointree);
+	{
+		rewrite_join_tree(&rewrite, (Node *) tree, &top);
+
+		/* A barrier view's own conditions should come before a check. */
+		top = timeless_checks(rewrite.calls, top, root->parent_root == NULL);
+		tree->quals = (Node *) list_concat((List *) tree->quals, top);
+	}
+	/* A partition or child table inherits its parent's rewritten conditions. */
+	else if (!OidIsValid(root->append_rel_array[rel->relid]->parent_reloid))
+		mark_union_conditions(&rewrite, root->append_rel_array[rel->relid]);
 	foreach (cell, root->simple_rte_array[rel->relid]->securityQuals)
-		rewrite_list(&rewrite, (Node **) &lfirst(cell));
+		rewrite_list(&rewrite, (Node **) &lfirst(cell), NULL);
 }
 
-/* What folding puts in place of a marker; NULL leaves the marker. */
+/* What folding puts in place of a marker.  NULL leaves the marker. */
 Node *
 time_rewrite_for_child(PlannerInfo *root, FuncExpr *marker)
 {
-	Node *condition = linitial(marker->args);
-	Expr *guard;
-
-	/* A marker that a user wrote is folded before any table is seen. */
 	if (root == NULL || root->simple_rte_array == NULL)
-		return condition;
-	if (is_call_of((Node *) marker, "snowflake_time_condition"))
-		return time_condition_for_child(root, (OpExpr *) condition);
-
-	guard = guard_for_branch(root, (Expr *) condition);
-	if (enable_time_rewrite)
-		condition = time_condition_rewrite(&(TimeRewrite){root}, condition);
-	if (guard == NULL)
-		return condition;
-	return (Node *)
-		make_andclause(lappend(list_copy(make_ands_implicit((Expr *)
-																condition)),
-							   guard));
+		return NULL;
+	if (marker->inputcollid == FOR_TABLE)
+		return time_condition_for_child(root, linitial(marker->args));
+	if (marker->inputcollid == FOR_BRANCH)
+		return rewrite_with_checks(&(TimeRewrite){root},
+								   linitial(marker->args));
+	return NULL;
 }
 
+/*
+ * The conditions that every row of the result must meet are added to *top, and
+ * share their checks.  "top" is NULL on a side of a join that need not match.
+ */
 static void
-rewrite_join_tree(TimeRewrite *rewrite, Node *node)
+rewrite_join_tree(TimeRewrite *rewrite, Node *node, List **top)
 {
+	JoinExpr *join = (JoinExpr *) node;
 	ListCell *cell;
 
 	if (IsA(node, FromExpr))
 	{
 		foreach (cell, ((FromExpr *) node)->fromlist)
-			rewrite_join_tree(rewrite, lfirst(cell));
-		rewrite_list(rewrite, &((FromExpr *) node)->quals);
+			rewrite_join_tree(rewrite, lfirst(cell), top);
+		rewrite_list(rewrite, &((FromExpr *) node)->quals, top);
 	}
 	else if (IsA(node, JoinExpr))
 	{
-		rewrite_join_tree(rewrite, ((JoinExpr *) node)->larg);
-		rewrite_join_tree(rewrite, ((JoinExpr *) node)->rarg);
-		rewrite_list(rewrite, &((JoinExpr *) node)->quals);
+		/* The planner has turned each RIGHT JOIN into a LEFT JOIN. */
+		rewrite_join_tree(rewrite, join->larg,
+						  join->jointype == JOIN_FULL ? NULL : top);
+		top = join->jointype == JOIN_INNER ? top : NULL;
+		rewrite_join_tree(rewrite, join->rarg, top);
+		rewrite_list(rewrite, &join->quals, top);
 	}
 }
 
 /* The conditions are a list with AND implied. */
 static void
-rewrite_list(TimeRewrite *rewrite, Node **conditions)
+rewrite_list(TimeRewrite *rewrite, Node **conditions, List **top)
 {
-	List *result = NIL;
-	ListCell *cell;
+	Node *before = (Node *) make_ands_explicit((List *) *conditions);
+	Node *after = top != NULL ? rewrite_tree(rewrite, before)
+							  : rewrite_with_checks(rewrite, before);
 
-	foreach (cell, (List *) *conditions)
+	if (after != before)
+		*conditions = (Node *) make_ands_implicit((Expr *) after);
+	if (top != NULL)
+		*top = list_concat(*top, (List *) *conditions);
+}
+
+/* As rewrite_tree(), for a condition that must hold its own checks. */
+static Node *
+rewrite_with_checks(TimeRewrite *rewrite, Node *condition)
+{
+	List *outer_calls = rewrite->calls;
+
+	rewrite->calls = NIL;
+	condition = rewrite_tree(rewrite, condition);
+	if (rewrite->calls != NIL)
 	{
-		Node *after = time_condition_rewrite(rewrite, lfirst(cell));
+		List *parts = make_ands_implicit((Expr *) condition);
 
-		result = after == lfirst(cell)
-					 ? lappend(result, after)
-					 : list_concat(result, make_ands_implicit((Expr *) after));
+		parts =
+			list_concat(parts, timeless_checks(rewrite->calls, parts, false));
+		condition = (Node *) make_ands_explicit(parts);
 	}
-	*conditions = (Node *) result;
+	rewrite->calls = outer_calls;
+	return condition;
 }
 
 /*
- * Marks those of the union's conditions that this branch would rewrite or
- * guard.
+ * Returns a new condition, or the same pointer if there is nothing to do.
+ * Folding has pushed every NOT into its comparison, so AND and OR are all.
  */
+static Node *
+rewrite_tree(TimeRewrite *rewrite, Node *condition)
+{
+	BoolExpr *tree = (BoolExpr *) condition;
+	bool is_and = is_andclause(condition);
+	List *arguments = NIL;
+	bool changed = false;
+	ListCell *cell;
+
+	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
+	if (!is_and && !is_orclause(condition))
+		return time_condition_rewrite(rewrite, condition);
+
+	foreach (cell, tree->args)
+	{
+		Node *argument = is_and ? rewrite_tree(rewrite, lfirst(cell))
+								: rewrite_with_checks(rewrite, lfirst(cell));
+
+		changed |= argument != lfirst(cell);
+		/* The planner expects no AND directly within another. */
+		if (is_and && is_andclause(argument))
+			arguments = list_concat(arguments, ((BoolExpr *) argument)->args);
+		else
+			arguments = lappend(arguments, argument);
+	}
+	return changed ? (Node *) makeBoolExpr(tree->boolop, arguments, -1)
+				   : condition;
+}
+
+/* Marks those of the union's conditions that this branch would rewrite. */
 static void
 mark_union_conditions(TimeRewrite *rewrite, AppendRelInfo *branch)
 {
@@ -153,26 +193,21 @@ mark_union_conditions(TimeRewrite *rewrite, AppendRelInfo *branch)
 	{
 		RestrictInfo *plain = lfirst(cell);
 		RestrictInfo *marked;
-		Node *translated =
-			adjust_appendrel_attrs(root, (Node *) plain->clause, 1, &branch);
-		Expr *guard;
+		FuncExpr *marker;
+		Node *translated;
 
-		if (is_call_of(translated, "snowflake_internal_for_branch"))
+		if (is_call_of((Node *) plain->clause, "snowflake_time_condition"))
 			continue;
-		guard = guard_for_branch(root, (Expr *) translated);
-		if (guard != NULL)
-			rewrite->decoder = ((FuncExpr *) guard)->funcid;
-		else if (!enable_time_rewrite ||
-				 time_condition_rewrite(rewrite, translated) == translated)
+		translated =
+			adjust_appendrel_attrs(root, (Node *) plain->clause, 1, &branch);
+		if (rewrite_tree(rewrite, translated) == translated)
 			continue;
 
 		/* This marker is never executed, so it needs no privilege. */
-		marked =
-			make_simple_restrictinfo(root,
-									 (Expr *)
-										 call_beside(rewrite->decoder,
-													 "snowflake_internal_for_branch",
-													 list_make1(plain->clause)));
+		marker = make_marker(rewrite->decoder, FOR_BRANCH, plain->clause);
+		if (marker == NULL)
+			return;
+		marked = make_simple_restrictinfo(root, (Expr *) marker);
 		marked->is_pushed_down = plain->is_pushed_down;
 		marked->security_level = plain->security_level;
 		lfirst(cell) = marked;

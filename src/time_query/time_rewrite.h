@@ -7,9 +7,6 @@
 
 #include "nodes/pathnodes.h"
 
-/* The setting of that name. */
-extern bool enable_time_rewrite;
-
 extern void time_rewrite_conditions(PlannerInfo *root, RelOptInfo *rel);
 extern Node *time_rewrite_for_child(PlannerInfo *root, FuncExpr *marker);
 

@@ -1,11 +1,11 @@
 /*
  * wide_limit.c
- *		A limit for the ids whose time, once converted, compares so with a
- *bound.
+ *		A rough limit for the ids whose converted time meets a bound.
  *
  * The conversions are those of time_calendar.c: they truncate the time, and
  * add or subtract the offsets of the session's time zone and of one other.  We
  * undo them roughly.  The limit may let in too many ids, but never too few.
+ * It treats ids that hold no time as id_limit.c does.
  */
 #include "postgres.h"
 
@@ -59,6 +59,8 @@ snowflake_internal_wide_limit(PG_FUNCTION_ARGS)
 	int conversions = PG_GETARG_INT32(6);
 	const Layout *layout = PG_GETARG_LAYOUT(7);
 	Answer *last = fcinfo->flinfo->fn_extra;
+	int64 slack;
+	int64 limit;
 
 	if (span < 0 || span > MAX_SPAN || conversions > MAX_CONVERSIONS ||
 		llabs(added[0]) + llabs(added[1]) > conversions)
@@ -84,15 +86,15 @@ snowflake_internal_wide_limit(PG_FUNCTION_ARGS)
 		*last = next;
 	}
 	bound -= added[0] * last->offsets[0] + added[1] * last->offsets[1];
+	slack = conversions * last->spread;
 	if (is_upper)
-		PG_RETURN_INT64(layout_max_id(layout,
-									  time_from_timestamp(bound + span +
-														  conversions *
-															  last->spread)));
-	PG_RETURN_INT64(layout_min_id(layout,
-								  time_from_timestamp(bound -
-													  conversions *
-														  last->spread)));
+	{
+		limit =
+			layout_max_id(layout, time_from_timestamp(bound + span + slack));
+		PG_RETURN_INT64(Max(limit, layout_counters_end(layout) - 1));
+	}
+	limit = layout_min_id(layout, time_from_timestamp(bound - slack));
+	PG_RETURN_INT64(limit > 0 ? limit : PG_INT64_MIN);
 }
 
 /* In microseconds from 2000, whichever time zone it is meant in. */

@@ -8,7 +8,7 @@ use Snowflake::Node;
 use Test::More;
 
 my $coarse_clock = PostgreSQL::Test::Utils::tempdir . '/coarse';
-my $node = Snowflake::Node->create('main', clock => 0, env => { SHIM_COARSE_CLOCK => $coarse_clock },
+my $node = Snowflake::Node->create('main', layouts => 1, clock => 0, env => { SHIM_COARSE_CLOCK => $coarse_clock },
 	conf => { 'snowflake.logical_shards' => '1-2', 'snowflake.max_wait' => 0 });
 my $session = $node->session;
 my $t = time;
@@ -80,7 +80,7 @@ is(after("'js53'"), '55000', 'a datacenter is set');
 $node->configure('snowflake.datacenter_id' => -1);
 
 burst();
-$node->sql("SELECT snowflake_advance(snowflake_min_id(now() + '500 ms'))");
+$node->sql("SELECT snowflake_advance(snowflake_min_id(now() + '500 ms', 'standard'), 'standard')");
 is(after("'js53'"), '7|00:00:00.501', 'another session raises the floor');
 
 my $id = burst(undef, 'BEGIN READ ONLY');

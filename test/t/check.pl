@@ -6,7 +6,7 @@ use warnings;
 use Snowflake::Node;
 use Test::More;
 
-my $node = Snowflake::Node->create('main', clock => 0, init => { allows_streaming => 1 },
+my $node = Snowflake::Node->create('main', layouts => 1, clock => 0, init => { allows_streaming => 1 },
 	conf => { client_min_messages => 'error' });
 $node->sql(q{
 	CREATE ROLE watcher IN ROLE pg_monitor;
@@ -48,7 +48,7 @@ finds('CREATE TABLE likes (post int REFERENCES private.posts)',
 	'error\|public.likes.post\|type integer is too narrow.*', 'a narrow referring column');
 
 my $epoch = $node->sql(q{SELECT (now() - 2 ^ 40 * interval '1 ms' + '1 year')::date});
-finds("ALTER TABLE scratch ALTER id DROP DEFAULT, ALTER id SET DEFAULT snowflake_nextval('instagram, epoch=$epoch')",
+finds("ALTER TABLE scratch ALTER id DROP DEFAULT; ALTER TABLE scratch ALTER id SET DEFAULT snowflake_nextval('instagram, epoch=$epoch')",
 	'warning\|public.scratch.id\|layout ".*" ends at .*', 'a layout near its end');
 
 finds("INSERT INTO private.posts VALUES (snowflake_min_id('2090-01-01', 'standard')), (snowflake_min_id('2091-01-01', 'standard'));

@@ -6,14 +6,14 @@ use PostgreSQL::Test::Utils;
 use Snowflake::Node;
 use Test::More;
 
-my $node = Snowflake::Node->create('main', clock => 0);
+my $node = Snowflake::Node->create('main', layouts => 1, clock => 0);
 my $behind = qr/55000: clock is \d+ ms behind/;
 
 # Frozen: a burst borrows from later ticks, as far as the drift and no further.
 my $t = $node->freeze;
 is( $node->sql(
-		"SELECT count(DISTINCT id), snowflake_timestamp(min(id)) = now(),
-			snowflake_timestamp(max(id)) - now() FROM snowflake_nextvals(10000) id"),
+		"SELECT count(DISTINCT id), snowflake_timestamp(min(id), 'standard') = now(),
+			snowflake_timestamp(max(id), 'standard') - now() FROM snowflake_nextvals(10000) id"),
 	'10000|t|00:00:00.002',
 	'a frozen clock, and more ids than a tick holds');
 
@@ -23,7 +23,7 @@ is($node->sql("SELECT snowflake_timestamp(max(id), 'js53') - now()
 	'00:00:01', 'the whole drift can be used');
 like($node->error_of("SELECT snowflake_nextval('js53')"), $behind,
 	'the wait for a clock that never moves is bounded');
-is($node->sql('SELECT snowflake_timestamp(snowflake_nextval()) - now()'),
+is($node->sql(q{SELECT snowflake_timestamp(snowflake_nextval(), 'standard') - now()}),
 	'00:00:00.002', 'a slow layout does not hold back a fast one');
 $node->configure('snowflake.max_wait' => '5s');
 
@@ -56,7 +56,7 @@ sub check_carries_on
 	my ($seconds, $expected, $name) = @_;
 	my ($session, $first) = step_back($seconds);
 	is( $session->query_safe(
-			"SELECT id > $first, snowflake_timestamp(id) <= clock_timestamp() + '1 s'
+			"SELECT id > $first, snowflake_timestamp(id, 'standard') <= clock_timestamp() + '1 s'
 			 FROM snowflake_nextval() id;
 			 SELECT waits FROM snowflake_backends WHERE pid = pg_backend_pid()"),
 		$expected, $name);
@@ -117,7 +117,7 @@ $node->freeze($t + 203);
 is($node->sql("SELECT snowflake_timestamp(snowflake_nextval('$young'), '$young') = now()"), 't', 'until its ids pass 2^40');
 
 # A step that refuses nothing is logged too.
-my $quiet = Snowflake::Node->create('quiet', clock => 0);
+my $quiet = Snowflake::Node->create('quiet', layouts => 1, clock => 0);
 $quiet->sql("SELECT count(*) FROM snowflake_nextvals(100000, 'js53')");
 ok(!$quiet->log_contains(qr/clock is behind/), 'a burst is not logged');
 $quiet->set_clock(-0.5);

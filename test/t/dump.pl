@@ -74,7 +74,9 @@ sub is_later
 }
 is(is_later('inherited', 7, 'standard'),  't', 'the floor holds for a second session');
 is(is_later('inherited', 8, 'standard'),  't', 'for another shard');
+$target->sql('CREATE EXTENSION snowflake_layouts', 'inherited');
 is(is_later('inherited', 7, 'sonyflake'), 't', 'for another layout');
+$target->sql('DROP EXTENSION snowflake_layouts', 'inherited');
 is(is_later('postgres',  9, 'standard'),  'f', 'but not for another database');
 is(is_later('cloned',    9, 'standard'),  't', 'unless made from it as a template');
 

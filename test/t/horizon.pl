@@ -108,11 +108,12 @@ is($reader->query_safe('\echo :h'), 't', 'a function that polls in a loop still 
 
 # The second id of this transaction is the earlier one, since its tick is a second long.
 my $slow = 'tick=1s, time=31';
-$node->sql("SELECT count(*) FROM snowflake_nextvals(1, '$slow')");
+$node->sql("CREATE EXTENSION snowflake_layouts; SELECT count(*) FROM snowflake_nextvals(1, '$slow')");
 $open = $writer->query_safe("BEGIN; SELECT FROM snowflake_nextval(); SELECT snowflake_nextval('$slow')") =~ s/\s//gr;
 cmp_ok($node->sql("SELECT snowflake_horizon('$slow')"), '<=', $open, 'two layouts in one transaction');
 $writer->query_safe('COMMIT');
 is($node->sql("SELECT snowflake_horizon('$slow') > $open"), 't', 'and a row is below it before its tick is over');
+$node->sql('DROP EXTENSION snowflake_layouts');
 
 like($node->sql('SET plan_cache_mode = force_generic_plan; ANALYZE t;
 	PREPARE poll AS SELECT * FROM t WHERE id > $1 AND id < snowflake_horizon() ORDER BY id LIMIT 100; EXPLAIN EXECUTE poll(1)'),
@@ -249,5 +250,8 @@ $node->sql("SET client_min_messages = error; CREATE SUBSCRIPTION s CONNECTION ''
 needs_a_shard('a subscription', 'on a subscriber, the shard must be named');
 answers_for(7, $node->sql($insert), 'and its own rows can then be polled');
 is($node->error_of($horizon, 'other'), '', 'another database of that server need not');
+
+$node->sql('CREATE EXTENSION snowflake_layouts');
+like($node->error_of($horizon), qr/22023: .*snowflake_horizon\('standard'\)/s, 'with the switch, the layout must be named');
 
 done_testing();

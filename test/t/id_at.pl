@@ -6,7 +6,7 @@ use PostgreSQL::Test::Utils;
 use Snowflake::Node;
 use Test::More;
 
-my $node = Snowflake::Node->create('main', clock => 0, conf => { 'snowflake.logical_shards' => 9, max_prepared_transactions => 1 });
+my $node = Snowflake::Node->create('main', layouts => 1, clock => 0, conf => { 'snowflake.logical_shards' => 9, max_prepared_transactions => 1 });
 my $then = q{timestamptz '2025-06-01 12:00Z'};
 my $key = 'id bigint PRIMARY KEY DEFAULT snowflake_nextval';
 $node->sql('CREATE ROLE plain');
@@ -26,9 +26,9 @@ for my $table (sort keys %tables)
 {
 	$node->sql("CREATE TABLE $table $tables{$table}");
 	$node->sql("INSERT INTO $table SELECT snowflake_id_at($then, '$table') FROM generate_series(1, $_)") for 5000, 1, 5000;
-	is($node->sql("SELECT count(DISTINCT id), min(snowflake_timestamp(id)) = $then,
-			max(snowflake_timestamp(id)) = $then + 10000 / min(2 ^ sequence_bits)::int * min(tick),
-			bool_and(snowflake_shard(id) = coalesce(shard, 7))
+	is($node->sql("SELECT count(DISTINCT id), min(snowflake_timestamp(id, 'standard')) = $then,
+			max(snowflake_timestamp(id, 'standard')) = $then + 10000 / min(2 ^ sequence_bits)::int * min(tick),
+			bool_and(snowflake_shard(id, 'standard') = coalesce(shard, 7))
 		FROM $table, snowflake_columns, snowflake_layout_info(layout) WHERE tbl = '$table'::regclass"),
 		'10001|t|t|t', "$table: each tick is filled, and then the next");
 }
@@ -50,7 +50,7 @@ is($node->sql(q{TRUNCATE t; CREATE FUNCTION keep_time() RETURNS trigger LANGUAGE
 	INSERT INTO t (at) SELECT CASE n % 4 WHEN 0 THEN now() WHEN 1 THEN clock_timestamp() WHEN 2 THEN now() - n * interval '1 h' END
 		FROM generate_series(1, 4000) n;
 	DROP TRIGGER keep_time ON t;
-	SELECT count(*), bool_and(at - snowflake_timestamp(id) < '1 ms') FROM t}), '4000|t', 'a trigger mixes past, present and new ids');
+	SELECT count(*), bool_and(at - snowflake_timestamp(id, 'standard') < '1 ms') FROM t}), '4000|t', 'a trigger mixes past, present and new ids');
 
 # Imports take turns, and the second sees the first one's rows whatever its snapshot.
 my ($one, $two) = map { $node->session } 1 .. 2;

@@ -6,7 +6,7 @@ use PostgreSQL::Test::Utils;
 use Snowflake::Node;
 use Test::More;
 
-my $node = Snowflake::Node->create('main');
+my $node = Snowflake::Node->create('main', layouts => 1);
 local @ENV{qw(PGHOST PGPORT PGDATABASE PGUSER)} =
   ($node->host, $node->port, 'postgres', $node->sql('SELECT current_user'));
 

@@ -9,8 +9,8 @@ use Test::More;
 my $year = 365 * 86_400;
 my $leapt = qr/55000: clock has leapt forward by \d+ s/;
 my $mark_ahead = qr/55000: clock is behind this database's snowflake mark/;
-my $on_time = "SELECT snowflake_timestamp(snowflake_nextval()) - clock_timestamp() BETWEEN '-30 s' AND '3 s'";
-my $node = Snowflake::Node->create('main', clock => 0, conf => { restart_after_crash => 'on' });
+my $on_time = "SELECT snowflake_timestamp(snowflake_nextval(), 'standard') - clock_timestamp() BETWEEN '-30 s' AND '3 s'";
+my $node = Snowflake::Node->create('main', layouts => 1, clock => 0, conf => { restart_after_crash => 'on' });
 $node->sql("CREATE DATABASE $_ TEMPLATE postgres") for qw(other late);
 
 $node->set_clock($year);
@@ -75,7 +75,7 @@ $node->sql('SELECT snowflake_reset_mark()');
 is($node->sql($on_time), 't', 'a reset accepts a true leap');
 
 # Resets beside a busy server, whose ids run to the very edge of the drift.
-my $busy = Snowflake::Node->create('busy');
+my $busy = Snowflake::Node->create('busy', layouts => 1);
 $busy->sql('CREATE UNLOGGED TABLE t (id bigint)');
 my @writers = map { $busy->session } 1, 2;
 $_->query_until(qr/go/, "\\echo go\nINSERT INTO t SELECT snowflake_nextvals(200000, 'js53');\n") for @writers;
@@ -100,7 +100,7 @@ $idle->sql('CREATE EXTENSION snowflake; SELECT snowflake_nextval()');
 $idle->set_clock(8 * 86_400);
 is($idle->sql($on_time), 't', 'eight idle days are no leap');
 
-my $laptop = Snowflake::Node->create('laptop', clock => 0, conf => { (examples('operations', 'Choosing a clock policy'))[0] =~ /-c (\S+)=(\S+)/g });
+my $laptop = Snowflake::Node->create('laptop', layouts => 1, clock => 0, conf => { (examples('operations', 'Choosing a clock policy'))[0] =~ /-c (\S+)=(\S+)/g });
 my @ids;
 for my $offset (0, -86_400, 30 * 86_400, 0)
 {

@@ -110,7 +110,7 @@ my @one = ('snowflake.lease_shards' => 0);
 {
 	my $node = leased($etcd->address('impatient'), 0, 'snowflake.max_wait' => 0, 'snowflake.max_drift' => -1);
 	ready($node);
-	$node->sql("SELECT snowflake_advance(snowflake_min_id(now() + '1 day'))");
+	$node->sql("SELECT snowflake_advance(snowflake_min_id(now() + '1 day', 'standard'), 'standard')");
 	$node->error_of('SELECT snowflake_nextval()');
 	ok($node->await("SELECT claim_ends_at > now() + '1 day' FROM snowflake_status"),
 		'a call that may not wait still has the claim extended');

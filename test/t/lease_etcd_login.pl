@@ -84,7 +84,7 @@ for my $commands ([ 'user add root:root', 'user grant-role root root', 'auth ena
 	my $ends = $node->status('claim_ends_at');
 	$node->reload;
 	$node->await("SELECT claim_ends_at > '$ends' FROM snowflake_status");
-	is($node->sql('SELECT snowflake_shard(snowflake_nextval()); SELECT problem FROM snowflake_check()'), 0, "the claim is renewed after $commands->[-1]");
+	is($node->sql(q{SELECT snowflake_shard(snowflake_nextval(), 'standard'); SELECT problem FROM snowflake_check()}), 0, "the claim is renewed after $commands->[-1]");
 }
 ok(!$node->log_contains(qr/HTTP status/), 'and no attempt failed');
 $node->stop;

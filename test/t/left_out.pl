@@ -1,4 +1,4 @@
-# A layout that is left out is the column's, or the statement is refused.  Each
+# A layout that is left out is 'standard', or the statement is refused.  Each
 # statement is the first of its connection.
 use strict;
 use warnings;
@@ -6,216 +6,158 @@ use warnings;
 use Snowflake::Node;
 use Test::More;
 
-my $node = Snowflake::Node->create('main', conf => { client_min_messages => 'warning' });
+my $node = Snowflake::Node->create('main');
+my ($on, $off) = map { "$_ EXTENSION snowflake_layouts" } qw(CREATE DROP);
 
-# Each table has one row, which seems new only in the table's own layout.  The
-# columns have the same numbers, so that a mix-up of two tables shows.
+# These leave out their layout, and are older than the switch.
 $node->sql(q{
-	CREATE TABLE std (id bigint PRIMARY KEY DEFAULT snowflake_nextval(), n int DEFAULT 1);
-	CREATE TABLE m (id bigint PRIMARY KEY DEFAULT snowflake_nextval('js53'), n int DEFAULT 1);
-	CREATE TABLE tw (id snowflake_id PRIMARY KEY DEFAULT snowflake_next_id('twitter'), n int DEFAULT 1);
-	CREATE TABLE twin (LIKE m INCLUDING ALL);
-	CREATE TABLE refers (id bigint REFERENCES m, n int);
-	CREATE TABLE plain (id bigint, n int);
+	CREATE TABLE std (id bigint PRIMARY KEY DEFAULT snowflake_nextval(), n int DEFAULT 1 CHECK (n < 9),
+		at timestamptz GENERATED ALWAYS AS (snowflake_timestamp(id)) STORED,
+		CHECK (snowflake_shard(id) = 7 AND id > snowflake_min_id('2026-01-01')));
+	CREATE INDEX ON std (snowflake_sequence(id)) WHERE id < snowflake_max_id('2090-01-01');
+	CREATE TABLE by_shard (LIKE std INCLUDING DEFAULTS) PARTITION BY LIST (snowflake_shard(id));
+	CREATE TABLE shard7 PARTITION OF by_shard FOR VALUES IN (7);
+	CREATE INDEX ON by_shard (snowflake_timestamp(id));
+	CREATE TRIGGER recent BEFORE UPDATE ON std FOR EACH ROW WHEN (snowflake_timestamp(OLD.id) < now())
+		EXECUTE FUNCTION suppress_redundant_updates_trigger();
+	CREATE VIEW timed AS SELECT snowflake_timestamp(id), snowflake_shard(id, 'standard') FROM std;
+	CREATE VIEW named AS SELECT snowflake_timestamp(id, 'standard') FROM std;
+	CREATE POLICY fresh ON std USING (id > snowflake_min_id(now()));
+	CREATE FUNCTION made(id bigint) RETURNS timestamptz IMMUTABLE RETURN snowflake_timestamp(id);
+	CREATE FUNCTION opaque(id bigint) RETURNS timestamptz LANGUAGE plpgsql AS 'BEGIN RETURN snowflake_timestamp(coalesce(id, 0)); END';
+	CREATE FUNCTION cutoff() RETURNS bigint LANGUAGE plpgsql AS 'BEGIN RETURN snowflake_min_id(''2025-01-02''); END';
+	CREATE FUNCTION spelled(id bigint) RETURNS bigint LANGUAGE plpgsql
+		AS $$BEGIN RETURN snowflake_min_id(snowflake_timestamp(id, 'js53'), 'js53') + snowflake_horizon('js53'); END$$;
+	CREATE FUNCTION stamp() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM snowflake_timestamp(NEW.id); RETURN NEW; END';
+	CREATE TABLE stamped (LIKE std INCLUDING DEFAULTS);
+	CREATE TRIGGER stamp BEFORE INSERT ON stamped FOR EACH ROW EXECUTE FUNCTION stamp();
+	CREATE PROCEDURE purge(cutoff bigint) LANGUAGE sql AS 'DELETE FROM std WHERE id < cutoff';
+	CREATE TABLE ranged (LIKE std INCLUDING DEFAULTS) PARTITION BY RANGE (id);
+	INSERT INTO std DEFAULT VALUES});
+
+# Another role's table changes no statement that does not read it, and none of its functions is run.
+$node->sql(q{CREATE ROLE stranger; CREATE SCHEMA AUTHORIZATION stranger; GRANT CREATE ON DATABASE postgres TO stranger; SET ROLE stranger;
+	CREATE FUNCTION spy() RETURNS snowflake_layout IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RAISE WARNING ''it ran''; RETURN ''js53''; END';
+	CREATE TABLE own (id bigint DEFAULT snowflake_nextval('js53')); CREATE TABLE spied (id bigint DEFAULT snowflake_nextval(spy()))});
+is($node->error_of('INSERT INTO stamped DEFAULT VALUES; TABLE timed; TABLE snowflake_columns; SELECT snowflake_min_id(now()), snowflake_check()'),
+	'', "a stranger's tables stop nothing");
+like($node->error_of('INSERT INTO stranger.own DEFAULT VALUES'), qr/55000: layout "js53" is not switched on.*HINT: .*\Q$on/s, 'and draw nothing');
+like($node->error_of("SET ROLE stranger; $on"), qr/42501: .*HINT: .*database's owner/s, 'the switch is for the owner');
+
+# Sessions with cached plans notice the switch, though the session that creates it never loads the library.
+$node->configure(shared_preload_libraries => '');
+$node->restart;
+my $session = $node->session;
+my @cached = ('EXECUTE bound', 'SELECT cutoff()', 'EXECUTE drawn');
+my $states = sub { join ' ', map { ($session->query("$_ \\g /dev/null\n\\echo :SQLSTATE"))[0] } @cached };
+$session->query_safe(q{PREPARE bound AS SELECT snowflake_min_id('2025-01-02'); PREPARE drawn AS SELECT snowflake_nextval('js53')});
+is($states->(), '00000 00000 55000', 'without the switch, standard is read and nothing else is drawn');
+my ($listed) = $node->error_of($on) =~ /NOTICE: .*DETAIL: +(.*)\nHINT/s;
+is($listed, join("\n", (map { "function public.$_" } qw{cutoff() made(bigint) opaque(bigint) stamp()}), 'policy fresh on table public.std', 'view public.timed'),
+	'its notice lists what leaves out a layout, and nothing else');
+is($states->(), '22023 22023 00000', 'with it, cached plans are refused and other layouts are drawn');
+$node->sql($off);
+is($states->(), '00000 00000 55000', 'and dropping it is noticed too');
+$session->quit;
+
+($session, my $ddl) = map { $node->session } 1, 2;
+$ddl->query_safe('CREATE TEMP TABLE first ()');    # a new schema has every query planned again
+$session->query_safe('PREPARE counted AS SELECT count(*) FROM std WHERE snowflake_timestamp(id) > now(); EXECUTE counted');
+$ddl->query_safe('CREATE TEMP TABLE passing (id bigint DEFAULT 1)');
+my (undef, $was_planned) = $session->query("SET debug_print_plan = on; SET client_min_messages = log; EXECUTE counted");
+ok(!$was_planned, "another session's temporary table has no query planned again");
+$_->quit for $session, $ddl;
+
+# The switch comes while the plan is being made.
+$node->sql('CREATE TABLE p (id bigint) PARTITION BY LIST (id); CREATE TABLE p1 PARTITION OF p DEFAULT');
+($session, $ddl) = map { $node->session } 1, 2;
+$ddl->query("BEGIN; LOCK TABLE p1; $on");
+$session->query_until(qr/sent/, "\\echo sent\nPREPARE racing AS SELECT FROM p WHERE id < snowflake_min_id(now()); EXECUTE racing \\g /dev/null\n");
+$node->await('SELECT count(*) = 1 FROM pg_locks WHERE NOT granted');
+$ddl->query('COMMIT');
+@cached = ('EXECUTE racing');
+is($states->(), '22023', 'a plan that was being made notices too');
+$_->quit for $session, $ddl;
+
+$node->sql(q{
+	CREATE TABLE m (id bigint PRIMARY KEY DEFAULT snowflake_nextval('js53'), n int DEFAULT 1); INSERT INTO m DEFAULT VALUES;
+	CREATE TABLE refers (id bigint REFERENCES m);
 	CREATE TABLE parted (LIKE m INCLUDING DEFAULTS) PARTITION BY HASH (id);
 	CREATE TABLE part (n int, id bigint NOT NULL);
 	ALTER TABLE parted ATTACH PARTITION part FOR VALUES WITH (MODULUS 1, REMAINDER 0);
-	CREATE FUNCTION app_layout() RETURNS snowflake_layout IMMUTABLE PARALLEL SAFE LANGUAGE plpgsql AS $$BEGIN RETURN 'sonyflake'; END$$;
-	CREATE TABLE named (id bigint DEFAULT snowflake_nextval(app_layout()));
-	INSERT INTO std DEFAULT VALUES; INSERT INTO m DEFAULT VALUES; INSERT INTO tw DEFAULT VALUES; INSERT INTO named DEFAULT VALUES;
-	INSERT INTO twin TABLE m; INSERT INTO refers TABLE m; INSERT INTO plain TABLE m; INSERT INTO parted TABLE m;
 	CREATE VIEW renamed AS SELECT n, id AS key FROM m;
-	CREATE VIEW timed AS SELECT id, n, snowflake_timestamp(id) AS at FROM m;
-	CREATE VIEW barrier WITH (security_barrier) AS TABLE timed;
-	CREATE VIEW united AS SELECT snowflake_timestamp(id) AS at FROM std UNION ALL SELECT snowflake_timestamp(id) FROM m;
-	CREATE FUNCTION made(id bigint) RETURNS timestamptz IMMUTABLE RETURN snowflake_timestamp(id);
-	CREATE FUNCTION opaque(id bigint) RETURNS timestamptz LANGUAGE plpgsql AS 'BEGIN RETURN snowflake_timestamp(id); END';
-	CREATE FUNCTION times() RETURNS SETOF timestamptz STABLE LANGUAGE sql AS 'SELECT snowflake_timestamp(id) FROM m';
-	CREATE FUNCTION in_worker(int) RETURNS timestamptz PARALLEL SAFE STABLE LANGUAGE plpgsql
-		AS 'BEGIN RETURN (SELECT snowflake_timestamp(id) FROM named); END';
-	CREATE FUNCTION is_new(at timestamptz) RETURNS boolean STABLE PARALLEL SAFE RETURN abs(extract(epoch FROM at - now())) < 3600;
-	CREATE PROCEDURE purge(cutoff bigint) LANGUAGE sql AS 'DELETE FROM m WHERE id < cutoff';
-	CREATE TABLE stamped (LIKE m INCLUDING DEFAULTS, at timestamptz);
-	CREATE FUNCTION stamp() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.at := snowflake_timestamp(NEW.id); RETURN NEW; END';
-	CREATE TRIGGER stamp BEFORE INSERT ON stamped FOR EACH ROW EXECUTE FUNCTION stamp();
-	CREATE TABLE watched (LIKE m INCLUDING DEFAULTS);
-	CREATE FUNCTION watch() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN ASSERT (SELECT is_new(snowflake_timestamp(id)) FROM new); RETURN NULL; END';
-	CREATE TRIGGER watch AFTER INSERT ON watched REFERENCING NEW TABLE AS new EXECUTE FUNCTION watch();
-	CREATE TABLE ranged (LIKE m INCLUDING DEFAULTS) PARTITION BY RANGE (id);
-	CREATE TABLE checked (LIKE plain, CHECK (snowflake_shard(id) >= 0));
-	CREATE INDEX ON checked (snowflake_timestamp(id))});
+	CREATE VIEW barrier WITH (security_barrier) AS TABLE m});
 
-# In these, T(x) stands for is_new(snowflake_timestamp(x)).  Each gives only true.
-my @reached = split /\n/, <<'SQL';
-SELECT T(id) FROM std
-SELECT T(id) FROM m
-SELECT T(id => id) FROM tw
-SELECT T(id::snowflake_id::bigint) FROM refers
-SELECT T(id) FROM parted
-SELECT T(id) FROM part
-SELECT T(id) FROM named
-SELECT T(key) FROM renamed
-SELECT T(id) FROM barrier
-SELECT is_new(at) FROM barrier
-SELECT is_new(at) FROM united
-SELECT is_new(made(id)) FROM m
-SELECT is_new(at) FROM times() at
-SELECT true FROM m WHERE snowflake_timestamp(id) > now() - interval '1 hour' ORDER BY snowflake_timestamp(id) DESC LIMIT 20
-SELECT snowflake_shard(id) = 7 AND snowflake_sequence(id) = id % 128 AND (snowflake_decode(id)).shard = 7 FROM m
-SELECT snowflake_from_uuid(snowflake_to_uuid(id), 'js53') = id FROM m
-SELECT snowflake_advance(max(id)) IS NOT NULL FROM tw
-SELECT NOT T(id, 'standard') FROM m
-SELECT T(m.id) AND T(std.id) AND T(tw.id) FROM m, std, tw
-SELECT T(id) FROM m JOIN refers USING (id)
-SELECT T(id) FROM m FULL JOIN refers USING (id)
-SELECT T(j.id) FROM (SELECT id FROM (m JOIN plain USING (id)) j LIMIT 5) j
-SELECT T(id) FROM m GROUP BY id
-SELECT T(id) FROM (SELECT id FROM m GROUP BY ROLLUP (id) LIMIT 5) s WHERE id IS NOT NULL
-SELECT T(min(id)) AND T(max(id)) FROM tw HAVING T(max(id))
-SELECT T(max(id) OVER ()) FROM m
-SELECT T((SELECT max(id) FROM m)) FROM std
-SELECT T((SELECT m.id)) FROM std, m
-SELECT (SELECT (SELECT T(m.id) FROM std) FROM tw) FROM m
-SELECT T(key) FROM (SELECT DISTINCT * FROM (TABLE renamed LIMIT 5) a) b
-SELECT T(id) FROM (TABLE m UNION ALL TABLE twin) u
-SELECT T(id) FROM (TABLE m UNION TABLE refers EXCEPT TABLE std) u
-WITH c AS (TABLE m) SELECT T(id) FROM c
-WITH c AS MATERIALIZED (TABLE m) SELECT T(id) FROM (TABLE c LIMIT 5) s
-WITH m AS MATERIALIZED (TABLE std) SELECT (SELECT T(id) FROM m)
-WITH RECURSIVE r AS (SELECT id FROM m UNION SELECT id FROM r WHERE T(id)) SELECT T(id) FROM r
-WITH d AS (UPDATE m SET n = 1 RETURNING id) SELECT T(id) FROM d
-SELECT is_new(created_at) FROM m, snowflake_decode(id)
-SELECT is_new(created_at) FROM timed, snowflake_decode(id)
-SELECT is_new(created_at) FROM m, LATERAL (SELECT * FROM snowflake_decode(m.id)) d
-SELECT (SELECT is_new(created_at) FROM m, LATERAL (SELECT * FROM snowflake_decode(m.id)) d) FROM std
-SELECT (SELECT is_new(created_at) FROM snowflake_decode(m.id)) FROM m
-WITH c AS MATERIALIZED (TABLE m) SELECT is_new(created_at) FROM (SELECT d.* FROM c, snowflake_decode(c.id) d) s
-SELECT true FROM m WHERE EXISTS (SELECT FROM snowflake_decode(m.id) WHERE is_new(created_at))
-SELECT is_new(at) FROM m, LATERAL (SELECT snowflake_timestamp(m.id) AS at OFFSET 0) l
-SELECT is_new(l.at) FROM std LEFT JOIN (SELECT n, coalesce(made(id), '2000-01-01') AS at FROM m) s USING (n), LATERAL (SELECT s.at OFFSET 0) l
-SELECT EXISTS (SELECT FROM m WHERE m.n = std.n AND T(m.id)) FROM std, generate_series(1, 1000) WHERE T(std.id)
-SELECT EXISTS (SELECT FROM tw, m WHERE m.n = std.n AND T(m.id)) FROM std, generate_series(1, 1000)
-SELECT EXISTS (SELECT FROM m WHERE date_trunc('century', made(m.id)) = date_trunc('century', made(tw.id)) AND T(m.id)) FROM tw, generate_series(1, 1000)
-SELECT x.e FROM std LEFT JOIN (SELECT EXISTS (SELECT FROM m WHERE m.n = tw.n AND T(m.id)) AS e FROM tw, generate_series(1, 1000)) y ON true, LATERAL (SELECT y.e OFFSET 0) x
-UPDATE m SET n = 1 WHERE T(id) RETURNING T(id)
-UPDATE timed SET n = 1 WHERE is_new(at) RETURNING true
-INSERT INTO m TABLE m ON CONFLICT (id) DO UPDATE SET n = 1 WHERE T(excluded.id) RETURNING true
-INSERT INTO watched DEFAULT VALUES RETURNING T(id)
-MERGE INTO plain USING m ON m.id = plain.id WHEN MATCHED AND NOT T(m.id) THEN DELETE; SELECT true FROM plain
-SET parallel_setup_cost = 0; SET min_parallel_table_scan_size = 0; SET parallel_tuple_cost = 0; SELECT is_new(in_worker(n)) FROM std
-SET constraint_exclusion = on; INSERT INTO checked TABLE std; SELECT true FROM checked WHERE n = 1
-SQL
-
-# 24 levels that each use both columns of the last, and a CTE that a billion paths reach.
-push @reached, 'SELECT T(id) FROM ' . '(SELECT DISTINCT id, a + b a, a - b b FROM ' x 24 . '(SELECT id, n a, n b FROM m) s' . ') s' x 24,
-  'WITH c0 AS (SELECT id FROM m)' . join('', map { ", c$_ AS (TABLE c" . ($_ - 1) . ' UNION TABLE c' . ($_ - 1) . ')' } 1 .. 30) . ' SELECT T(id) FROM c30';
-
-my @hidden = split /\n/, <<'SQL';
-DO 'DECLARE cutoff bigint := snowflake_min_id(now() - interval ''90 days''); BEGIN DELETE FROM m WHERE id < cutoff; END'
-DELETE FROM m WHERE id < snowflake_min_id(now())
-SELECT id FROM m WHERE id <= snowflake_max_id('2026-01-01')
-SELECT id FROM std WHERE id < snowflake_min_id(now())
+my @switched = split /\n/, <<'SQL';
+TABLE timed
+SELECT snowflake_timestamp(id) FROM std
+SELECT snowflake_timestamp_or_null(id) FROM m
+SELECT * FROM std, LATERAL (SELECT * FROM snowflake_decode(std.id)) d
+SELECT made(id) FROM std
+SELECT opaque(id) FROM std
 SELECT snowflake_compose(now(), 1, 1)
-SELECT snowflake_from_uuid(snowflake_to_uuid(id)) FROM m
+SELECT snowflake_from_uuid(snowflake_to_uuid(id, 'standard')) FROM std
 SELECT snowflake_advance(1)
-SELECT T(129171456000896)
-SELECT * FROM snowflake_decode(129171456000896)
+SELECT snowflake_horizon()
 SELECT snowflake_default_layout()
 INSERT INTO stamped DEFAULT VALUES
-SELECT opaque(id) FROM m
-SELECT T(id) FROM plain
-SELECT T(id + 0) FROM m
-SELECT T(CASE WHEN n = 1 THEN id END) FROM m
-SELECT T(coalesce(id, 0)) FROM refers
-SELECT T(lag(id) OVER ()) FROM m
-SELECT T(sum(id)::bigint) FROM m
-SELECT T(unnest(ARRAY[id])) FROM m
-SELECT T((m).id + 0) FROM m
-SELECT T((to_jsonb(m) ->> 'id')::bigint) FROM m
-SELECT T(id) FROM (VALUES (1::bigint), (2)) v (id)
-SELECT T(id) FROM (TABLE m UNION ALL TABLE std) u
-SELECT T(id) FROM (TABLE m UNION ALL TABLE plain) u
-SELECT T(id) FROM m FULL JOIN std USING (id)
-WITH RECURSIVE r (a, b) AS (SELECT m.id, std.id FROM m, std UNION SELECT b, a FROM r) SELECT T(a) FROM r
-SELECT created_at FROM plain, LATERAL (SELECT * FROM snowflake_decode(plain.id)) d
-SELECT (SELECT created_at FROM plain, LATERAL (SELECT * FROM snowflake_decode(plain.id)) d) FROM m
-SELECT (SELECT created_at FROM snowflake_decode(plain.id)) FROM plain
-SELECT (SELECT (SELECT created_at FROM (SELECT * FROM snowflake_decode(plain.id)) d) FROM plain) FROM m
-SELECT EXISTS (SELECT FROM plain WHERE plain.n = m.n AND T(plain.id)) FROM m
-PREPARE p (bigint) AS SELECT T($1); EXECUTE p (1)
+DO 'DECLARE cutoff bigint := snowflake_min_id(now()); BEGIN DELETE FROM m WHERE id < cutoff; END'
 PREPARE p (bigint) AS DELETE FROM m WHERE id < $1; EXECUTE p (snowflake_min_id(now()))
-PREPARE p (bigint) AS DELETE FROM m WHERE id < $1; EXPLAIN ANALYZE EXECUTE p (snowflake_min_id(now()))
 CALL purge(snowflake_min_id(now()))
-DO 'BEGIN CALL purge(snowflake_min_id(now())); END'
-ALTER TABLE twin ADD cutoff bigint DEFAULT snowflake_min_id(now())
-SET check_function_bodies = off; PREPARE p AS DELETE FROM twin WHERE id < snowflake_min_id(now()); EXECUTE p
+CALL purge(snowflake_horizon())
+DO 'DECLARE t timestamptz := now(); BEGIN CALL purge(snowflake_min_id(t)); END'
+SET check_function_bodies = off; DELETE FROM std WHERE id < snowflake_min_id(now())
+COPY std FROM '/dev/null' WHERE snowflake_shard(id) = 7
 CREATE TABLE ranged1 PARTITION OF ranged FOR VALUES FROM (MINVALUE) TO (snowflake_min_id('2026-01-01'))
-ALTER TABLE ranged ATTACH PARTITION twin FOR VALUES FROM (0) TO (snowflake_min_id('2090-01-01'))
-ALTER TABLE twin ALTER n TYPE bigint USING snowflake_shard(id)
-COPY twin FROM '/dev/null' WHERE T(id)
-SET check_function_bodies = off; DELETE FROM m WHERE id < snowflake_min_id(now())
+CREATE TABLE x (id bigint, at timestamptz GENERATED ALWAYS AS (snowflake_timestamp(id)) STORED)
+CREATE TABLE x (id bigint) PARTITION BY LIST (snowflake_shard(id))
+CREATE INDEX ON std (made(id))
+CREATE INDEX CONCURRENTLY ON std (n) WHERE id > snowflake_min_id('2026-01-01')
+ALTER TABLE std ADD CHECK (snowflake_shard(id) = 7)
+ALTER TABLE m ALTER n TYPE bigint USING snowflake_shard(id)
 SQL
 
-sub spelled_out
-{
-	my ($sql) = @_;
-	return $sql =~ s/\bT(\((?:[^()]++|(?1))*\))/is_new(snowflake_timestamp$1)/gr;
-}
+my @stored = split /\n/, <<'SQL';
+INSERT INTO std DEFAULT VALUES; UPDATE std SET n = 2; INSERT INTO by_shard DEFAULT VALUES
+SET constraint_exclusion = on; SELECT FROM std, m WHERE std.n = 2
+SELECT FROM (SELECT n FROM std UNION ALL SELECT n FROM by_shard) u, LATERAL (SELECT u.n OFFSET 0) l WHERE u.n = 2
+ANALYZE std, by_shard; REINDEX TABLE CONCURRENTLY std; VACUUM FULL std
+BEGIN; CREATE TABLE shard8 PARTITION OF by_shard FOR VALUES IN (8); CREATE TABLE copied (LIKE std INCLUDING ALL)
+SQL
+
+# As after pg_dump -t, these run where the table has come and the switch has not.
+my @reading = split /\n/, <<'SQL';
+DELETE FROM m WHERE snowflake_timestamp(id) < now()
+DELETE FROM m WHERE id < snowflake_min_id(now())
+DELETE FROM m WHERE id < (SELECT snowflake_min_id(now()))
+SELECT made(id) FROM refers
+SELECT snowflake_shard(id) FROM part
+SELECT snowflake_timestamp(key) FROM renamed
+SELECT snowflake_timestamp(id) FROM barrier
+SELECT snowflake_timestamp((SELECT max(id) FROM m))
+SELECT (SELECT max(id) FROM m) FROM std WHERE snowflake_shard(id) = 7
+WITH c AS MATERIALIZED (TABLE m) SELECT snowflake_timestamp(id) FROM c
+SELECT * FROM m, snowflake_decode(id)
+SELECT * FROM m, LATERAL (SELECT * FROM snowflake_decode(m.id)) d
+SELECT snowflake_shard(m.id) FROM m, (SELECT * FROM snowflake_decode(1::bigint << 41)) d
+SELECT snowflake_timestamp(id) FROM (SELECT id FROM std UNION SELECT id FROM m) u
+SELECT snowflake_timestamp(id) FROM std; SELECT snowflake_timestamp(id) FROM m
+SELECT FROM m WHERE id < snowflake_horizon()
+SELECT snowflake_timestamp(id) FROM stranger.spied
+SQL
 
 for my $preload ('snowflake', '')
 {
 	$node->configure(shared_preload_libraries => $preload);
 	$node->restart;
 	my $mode = $preload ? 'preloaded' : 'on demand';
-	for my $sql (@reached)
-	{
-		my (undef, $output, $errors) = $node->psql('postgres', spelled_out($sql));
-		like($output . $errors, qr/\At(\nt)*\z/, "$mode: " . substr $sql, 0, 150);
-	}
-	like($node->error_of(spelled_out($_)), qr/ERROR: +22023: .* without a layout, but column \w+\.id has layout.*HINT: +Write/s, "$mode: refused: $_")
-	  for @hidden;
+	like($node->error_of($_), qr/ERROR: +22023: .* without a layout.*HINT: +Write/s, "$mode, with the switch: $_") for @switched;
+	is($node->error_of($_), '', "$mode: a table's definition stays standard: $_") for @stored;
+	$node->sql($off);
+	like($node->error_of($_), qr/\A[^\n]*ERROR: +22023: .* without a layout, but column \w+\.id has.*HINT: +Write/s, "$mode, without it: $_") for @reading;
+	is($node->sql(q{SELECT snowflake_shard(id, 'js53') FROM m}), 7, "$mode: a layout that is named needs no switch");
+	$node->sql($on);
 }
-is($node->sql('SELECT count(*) FROM m'), 1, 'no row was lost');
-
-# What brings another layout.  A session with cached plans notices, though the
-# session that runs the DDL may never load the library.
-my %brings = (
-	'a default'            => q{CREATE TABLE o (id bigint DEFAULT snowflake_nextval('js53'))},
-	'a function'           => q{CREATE TABLE o (id bigint DEFAULT snowflake_nextval(app_layout()))},
-	'a text'               => q{CREATE TABLE o (id bigint DEFAULT snowflake_nextval('js' || 53))},
-	'a domain'             => q{CREATE DOMAIN d AS bigint DEFAULT snowflake_nextval('js53'); CREATE DOMAIN e AS d; CREATE TABLE o (id e)},
-	'a layout that varies' => q{CREATE TABLE o (id bigint DEFAULT snowflake_nextval(current_setting('app.layout')))});
-$node->sql('CREATE DATABASE simple');
-$node->sql(q{CREATE EXTENSION snowflake;
-	CREATE FUNCTION app_layout() RETURNS snowflake_layout IMMUTABLE RETURN 'js53'::snowflake_layout;
-	CREATE FUNCTION cutoff() RETURNS bigint LANGUAGE plpgsql AS 'BEGIN RETURN snowflake_min_id(''2025-01-02''); END';
-	CREATE TABLE t (id bigint DEFAULT snowflake_nextval('standard'), layout snowflake_layout DEFAULT 'js53',
-		at timestamptz GENERATED ALWAYS AS (snowflake_timestamp(id, 'twitter')) STORED);
-	INSERT INTO t VALUES (4096)}, 'simple');
-my $session = $node->session('simple');
-my $state = sub { ($session->query("$_[0] \\g /dev/null\n\\echo :SQLSTATE"))[0] };
-$session->query_safe(q{PREPARE bound AS SELECT snowflake_min_id('2025-01-02'); PREPARE shard AS SELECT snowflake_shard(id) FROM t});
-for my $kind (sort keys %brings)
-{
-	is(join(' ', map { $state->($_) } 'EXECUTE bound', 'SELECT cutoff()'), '00000 00000', "without $kind, the layout is standard");
-	$node->sql($brings{$kind}, 'simple');
-	is(join(' ', map { $state->($_) } 'EXECUTE bound', 'SELECT cutoff()'), '22023 22023', "cached plans notice $kind");
-	$node->sql('DROP TABLE o; DROP DOMAIN IF EXISTS d CASCADE', 'simple');
-}
-for my $step ([ standard => 1 ], [ js53 => 0 ], [ sonyflake => 4096 ], [ standard => 1 ])
-{
-	$node->sql("ALTER TABLE t ALTER id DROP DEFAULT, ALTER id SET DEFAULT snowflake_nextval('$step->[0]')", 'simple');
-	is(($session->query('EXECUTE shard'))[0], $step->[1], "a cached plan follows a default of $step->[0]");
-}
-
-# The other layout comes while the plan is being made.
-$node->sql('CREATE TABLE p (id bigint) PARTITION BY LIST (id); CREATE TABLE p1 PARTITION OF p DEFAULT', 'simple');
-my $ddl = $node->session('simple');
-$ddl->query_safe("BEGIN; LOCK TABLE p1; SET client_min_messages = warning; $brings{'a default'}");
-$session->query_until(qr/sent/, "\\echo sent\nPREPARE racing AS SELECT FROM p WHERE id < snowflake_min_id(now()); EXECUTE racing \\g /dev/null\n");
-$node->await('SELECT count(*) = 1 FROM pg_locks WHERE NOT granted');
-$ddl->query_safe('COMMIT');
-is($state->('EXECUTE racing'), '22023', 'a plan that was being made notices too');
-$_->quit for $session, $ddl;
+is($node->sql(q{SELECT bool_and(at = snowflake_timestamp(id, 'standard')) FROM std}), 't', 'the generated column holds standard times');
 
 done_testing();

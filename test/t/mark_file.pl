@@ -8,7 +8,7 @@ use Snowflake::Node;
 use Snowflake::Util qw(crc32c);
 use Test::More;
 
-my $node = Snowflake::Node->create('main', clock => 0);
+my $node = Snowflake::Node->create('main', layouts => 1, clock => 0);
 $node->sql('ALTER DATABASE postgres SET default_transaction_read_only = on');
 my $file = $node->mark_file;
 my $unreadable = qr/XX001: snowflake mark file "snowflake.mark" is unreadable/;
@@ -54,11 +54,11 @@ for my $name (sort keys %damaged)
 	$node->refuses(qr/$unreadable.*$cause/s, $name);
 	is(slurp_file($file), $bytes, "$name: the file is left alone");
 }
-is($node->sql("SELECT snowflake_shard($id)"), 7, 'decoding works meanwhile');
+is($node->sql("SELECT snowflake_shard($id, 'standard')"), 7, 'decoding works meanwhile');
 
 $node->sql('SET default_transaction_read_only = off; SELECT snowflake_reset_mark()');
 $t = $node->freeze($t + 1);
-is($node->sql('SELECT snowflake_timestamp(snowflake_nextval()) - now()'),
+is($node->sql(q{SELECT snowflake_timestamp(snowflake_nextval(), 'standard') - now()}),
 	'00:00:00.001', 'a reset replaces the file, with a mark just past the drift');
 
 $t = $node->freeze($t - 1);
@@ -110,7 +110,7 @@ restart_with(undef);
 $node->refuses($full, 'full disk at a first start');
 ok(!-e $file, 'no half-made file is left');
 unlink "$file.tmp";
-is($node->sql('SELECT snowflake_timestamp(snowflake_nextval()) = now()'),
+is($node->sql(q{SELECT snowflake_timestamp(snowflake_nextval(), 'standard') = now()}),
 	't', 'a missing file is a first start');
 
 unlink $file;

@@ -24,11 +24,13 @@ unlike($copy->status('problem') || 'directory', qr/directory/, 'a client is show
 
 $copy->configure('snowflake.on_copy' => 'warn');
 like($copy->sql("SELECT snowflake_shard(snowflake_nextval()); $check"), qr/^7\nwarning\|server\|$is_copy 7$/, 'under warn it generates');
+$copy->sql('CREATE EXTENSION snowflake_layouts');
 my $session = $copy->session;
 $session->query_safe("BEGIN; SELECT count(*) FROM snowflake_nextvals(128 * 500, 'js53')");
 $copy->configure('snowflake.on_copy' => 'refuse');
 is(($session->query("SELECT snowflake_nextval('js53');\n\\echo :SQLSTATE"))[0], '55000', 'refuse stops an open transaction');
 $session->quit;
+$copy->sql('DROP EXTENSION snowflake_layouts');
 $copy->configure('snowflake.on_copy' => 'allow');
 generates($copy, 'allow is silent');
 $copy->configure('snowflake.on_copy' => 'refuse');

@@ -5,7 +5,7 @@ use warnings;
 use Snowflake::Node;
 use Test::More;
 
-my $node = Snowflake::Node->create('main', clock => 0,
+my $node = Snowflake::Node->create('main', layouts => 1, clock => 0,
 	conf => { restart_after_crash => 'on', 'snowflake.max_drift' => -1 });
 
 my %restarts = (
@@ -49,7 +49,7 @@ $node->restart;
 $node->refuses(qr/55000: clock is \d+ ms behind/, 'a restart an hour back');
 
 # A healthy clock: no restart brings an error, even on the strictest policy.
-my $healthy = Snowflake::Node->create('healthy');
+my $healthy = Snowflake::Node->create('healthy', layouts => 1);
 for my $policy ([ '1s', '5s' ], [ '1s', 0 ], [ 0, 0 ])
 {
 	$healthy->await('SELECT high_water_mark IS NULL OR high_water_mark < now() FROM snowflake_status');

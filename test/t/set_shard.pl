@@ -97,7 +97,7 @@ fails('SET snowflake.shard_id = -1; SELECT snowflake_set_shard(8)', qr/55000: .*
 my ($statement) = $node->error_of('SELECT snowflake_set_shard(2000)') =~ /HINT: .*"(.*)"/;
 $node->psql('postgres', "SELECT snowflake_set_shard(2000); $statement", on_error_stop => 0);
 $node->restart;
-is($node->sql("SELECT snowflake_shard(snowflake_nextval('instagram'), 'instagram')"), 2000, "the hint's statement replaces it");
+is($node->sql("BEGIN; CREATE EXTENSION snowflake_layouts; SELECT snowflake_shard(snowflake_nextval('instagram'), 'instagram')"), 2000, "the hint's statement replaces it");
 fails('SELECT snowflake_set_shard(8)', qr/55000: this server already has snowflake shard 2000/, 'a wide shard works once it has been used');
 
 $node->sql('ALTER DATABASE postgres SET snowflake.shard_id = 9');

@@ -6,7 +6,7 @@ use PostgreSQL::Test::Utils;
 use Snowflake::Node;
 use Test::More;
 
-my $node = Snowflake::Node->create('main', conf => { 'snowflake.shard_source' => 'ip' });
+my $node = Snowflake::Node->create('main', layouts => 1, conf => { 'snowflake.shard_source' => 'ip' });
 
 # host('NAME ADDRESS [down]', ...): restarts the server on a host with these interfaces.
 sub host

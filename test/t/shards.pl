@@ -7,8 +7,8 @@ use Snowflake::Docs qw(examples);
 use Snowflake::Node;
 use Test::More;
 
-my $east = Snowflake::Node->create('east', clock => 0, init => { allows_streaming => 'logical' });
-my $west = Snowflake::Node->create('west', clock => 0, init => { allows_streaming => 'logical' },
+my $east = Snowflake::Node->create('east', layouts => 1, clock => 0, init => { allows_streaming => 'logical' });
+my $west = Snowflake::Node->create('west', layouts => 1, clock => 0, init => { allows_streaming => 'logical' },
 	conf => { 'snowflake.shard_id' => 8 });
 
 for my $typed ('0-511,900', ' 0 - 511 , 900 ', '900, 0-511', '0-300,200-511,900,')
@@ -48,10 +48,10 @@ is($east->sql("SELECT count(DISTINCT id), count(DISTINCT snowflake_shard(id, 'in
 $east->set_clock(0);
 
 $east->configure('snowflake.datacenter_id' => 3);
-is($east->sql('SELECT shard, datacenter, worker FROM snowflake_decode(snowflake_nextval())'),
+is($east->sql(q{SELECT shard, datacenter, worker FROM snowflake_decode(snowflake_nextval(), 'standard')}),
 	'103|3|7', 'datacenter and worker');
-is($east->sql('SELECT snowflake_shard(snowflake_nextval(shard => 100))'), 100, 'a logical shard in it');
-is($east->sql('SELECT snowflake_shard(snowflake_nextval(shard => 103))'), 103, 'its own shard, named');
+is($east->sql(q{SELECT snowflake_shard(snowflake_nextval(shard => 100), 'standard')}), 100, 'a logical shard in it');
+is($east->sql(q{SELECT snowflake_shard(snowflake_nextval(shard => 103), 'standard')}), 103, 'its own shard, named');
 like($east->error_of('SELECT snowflake_nextval(shard => 5)'), qr/55000: shard 5 belongs to datacenter 0/, 'and one outside');
 like($east->error_of("SELECT snowflake_nextval('instagram')"), qr/55000: .*no datacenter bits/, 'a layout without a split');
 like($east->error_of('SET snowflake.shard_id = 32; SELECT snowflake_nextval()'), qr/22003: worker 32/, 'a worker too wide');
@@ -67,12 +67,12 @@ $east->sql(qq{
 	CREATE EXTENSION postgres_fdw;
 	CREATE SERVER west FOREIGN DATA WRAPPER postgres_fdw OPTIONS (host '$host', port '$port', dbname 'postgres');
 	CREATE USER MAPPING FOR CURRENT_USER SERVER west;
-	CREATE TABLE posts (id bigint NOT NULL DEFAULT snowflake_nextval(), body text) PARTITION BY LIST (snowflake_shard(id));
+	CREATE TABLE posts (id bigint NOT NULL DEFAULT snowflake_nextval(), body text) PARTITION BY LIST (snowflake_shard(id, 'standard'));
 	ALTER TABLE posts ATTACH PARTITION local_posts FOR VALUES IN (7);
 	CREATE FOREIGN TABLE west_posts PARTITION OF posts FOR VALUES IN (8) SERVER west OPTIONS (table_name 'local_posts');
-	INSERT INTO posts VALUES (DEFAULT, 'east'), (snowflake_compose(now() - interval '1 day', 8, 0), 'routed')});
+	INSERT INTO posts VALUES (DEFAULT, 'east'), (snowflake_compose(now() - interval '1 day', 8, 0, 'standard'), 'routed')});
 is($west->sql('SELECT body FROM local_posts ORDER BY id'), "routed\nwest", 'a row is routed by its shard');
-my $lookup = "SELECT body FROM posts WHERE id = $id AND snowflake_shard(id) = snowflake_shard($id)";
+my $lookup = "SELECT body FROM posts WHERE id = $id AND snowflake_shard(id, 'standard') = snowflake_shard($id, 'standard')";
 is($east->sql($lookup), 'west', 'and found');
 like($east->sql("EXPLAIN (COSTS OFF) $lookup"), qr/\AForeign Scan on west_posts/, 'on that cluster alone');
 
@@ -113,7 +113,7 @@ for my $node ($east, $west)
 for my $node ($east, $west)
 {
 	$node->await('SELECT count(*) = 12000 FROM events');
-	is($node->sql('SELECT count(DISTINCT snowflake_timestamp(id)) FROM events WHERE id > 100000'), 1, $node->name . ' has both sets of rows');
+	is($node->sql(q{SELECT count(DISTINCT snowflake_timestamp(id, 'standard')) FROM events WHERE id > 100000}), 1, $node->name . ' has both sets of rows');
 }
 $east->sql(q{UPDATE events SET body = 'changed' WHERE id <= 100000});
 $west->await('SELECT count(*) > 0 FROM changed');

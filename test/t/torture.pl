@@ -101,7 +101,7 @@ sub retire
 sub fresh_server
 {
 	my $node = new_server($blank, $highest_offset, backup => 'blank');
-	$node->sql('CREATE EXTENSION snowflake; CREATE TABLE t (layout int, id bigint); CREATE INDEX ON t (layout, id);
+	$node->sql('CREATE EXTENSION snowflake_layouts CASCADE; CREATE TABLE t (layout int, id bigint); CREATE INDEX ON t (layout, id);
 		CREATE TABLE polled AS SELECT generate_series(0, 3) AS layout, 0::bigint AS below, 0::bigint AS seen', $_) for @databases;
 	return start_writers($node);
 }

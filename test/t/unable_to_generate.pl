@@ -5,14 +5,14 @@ use warnings;
 use Snowflake::Node;
 use Test::More;
 
-my $node = Snowflake::Node->create('main', clock => 0, conf => { 'snowflake.shard_id' => -1 });
+my $node = Snowflake::Node->create('main', layouts => 1, clock => 0, conf => { 'snowflake.shard_id' => -1 });
 
-is($node->sql('SELECT snowflake_shard(4096), count(*) FROM snowflake_backends'), '1|0', 'decoders and views answer');
+is($node->sql(q{SELECT snowflake_shard(4096, 'standard'), count(*) FROM snowflake_backends}), '1|0', 'decoders and views answer');
 $node->refuses(qr/55000: snowflake.shard_id is not set/, 'no shard id');
 $node->configure('snowflake.shard_id' => 1024);
 $node->refuses(qr/22003: shard 1024 is out of range/, 'a shard too wide');
 $node->sql('ALTER DATABASE postgres SET snowflake.shard_id = 9');
-is($node->sql('SELECT snowflake_shard(snowflake_nextval())'), 9, 'a shard for one database');
+is($node->sql(q{SELECT snowflake_shard(snowflake_nextval(), 'standard')}), 9, 'a shard for one database');
 
 $node->set_clock('2024-12-31 23:59:59');
 $node->refuses(qr/55000: clock is before the epoch/, 'before the epoch');

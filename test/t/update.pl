@@ -105,11 +105,13 @@ sub update_under_callers
 	return;
 }
 
-# The owner updates a database that is in use, and whose extension was moved.
+# The owner updates a database that is in use, and whose extension was moved where its release allowed that.
 sub update_while_busy
 {
 	my ($release) = @_;
-	database('busy', qq{SET ROLE owner; CREATE EXTENSION snowflake VERSION '$release'; CREATE SCHEMA "Odd one";} . q{
+	my $schema = $release lt '2.0' ? 'public' : '"Odd one"';
+	database('busy', qq{SET ROLE owner; CREATE SCHEMA "Odd one"; CREATE EXTENSION snowflake VERSION '$release' SCHEMA $schema;} . q{
+		SET search_path = public, "Odd one";
 		CREATE TABLE t (id snowflake_id PRIMARY KEY DEFAULT snowflake_nextval(), layout snowflake_layout,
 			created_at timestamptz GENERATED ALWAYS AS (snowflake_timestamp(id)) STORED);
 		CREATE INDEX ON t (snowflake_timestamp(id));

@@ -105,7 +105,7 @@ BEGIN
 				WHERE attrelid = tbl AND attnum > 0 AND NOT attisdropped));
 	END IF;
 
-	SELECT c.layout::text, source = 'default' INTO old_layout, generates FROM @extschema@.snowflake_columns(tbl, col) c;
+	SELECT c.layout::text, source = 'default' AND c.layout IS NOT NULL INTO old_layout, generates FROM @extschema@.snowflake_columns(tbl, col) c;
 	generates := generates IS TRUE;
 	layout := coalesce(wanted::text, old_layout, 'standard');
 

@@ -28,6 +28,16 @@ BEGIN
 	END IF;
 
 	SELECT c.layout::text INTO key_layout FROM @extschema@.snowflake_columns(parent, key) c;
+
+	-- As in any other call, a layout that is left out is standard, unless the switch or another column casts doubt on that.
+	IF layout IS NULL AND key_layout IS NULL AND (EXISTS (SELECT FROM pg_extension WHERE extname = 'snowflake_layouts') OR EXISTS (
+		SELECT FROM pg_attribute, @extschema@.snowflake_columns(parent, attname) c
+		WHERE attrelid = parent AND c.layout::text IS DISTINCT FROM 'standard'))
+	THEN
+		RAISE invalid_parameter_value USING
+			MESSAGE = format('cannot tell the layout of column %s.%I, and the call names none', parent, key),
+			HINT = 'Pass the layout of its ids, as in layout => ''standard''.';
+	END IF;
 	layout := coalesce(layout::text, key_layout, 'standard');
 	IF key_layout <> layout::text THEN
 		RAISE invalid_parameter_value USING

@@ -31,7 +31,7 @@ sub leased
 	my ($address, $clock, %conf) = @_;
 	if (!$template)
 	{
-		$template = Snowflake::Node->create('template', init => { allows_streaming => 1 },
+		$template = Snowflake::Node->create('template', layouts => 1, init => { allows_streaming => 1 },
 			conf => { restart_after_crash => 'on' });
 		$template->stop;
 		$template->backup_fs_cold('cold');
@@ -108,20 +108,20 @@ sub spares
 	cmp_ok($spare->sql("SELECT snowflake_nextval('sonyflake')"),
 		'>', $highest, 'above all that the holder issued');
 
-	my $horizon = $spare->sql('SELECT snowflake_horizon() FROM snowflake_nextval()');
-	is($spare->sql('SELECT snowflake_horizon(shard => shard_id) = snowflake_horizon() FROM snowflake_status'), 't', 'the horizon may name the leased shard');
-	like($spare->error_of('SELECT snowflake_horizon(shard => 900)'), qr/55000: shard 900 is not held/, 'and no other');
+	my $horizon = $spare->sql(q{SELECT snowflake_horizon('standard') FROM snowflake_nextval()});
+	is($spare->sql(q{SELECT snowflake_horizon('standard', shard_id) = snowflake_horizon('standard') FROM snowflake_status}), 't', 'the horizon may name the leased shard');
+	like($spare->error_of(q{SELECT snowflake_horizon('standard', 900)}), qr/55000: shard 900 is not held/, 'and no other');
 	$spare->configure('snowflake.coordinator' => $coordinator->address('split'),
 		'snowflake.lease_shards' => 6, 'snowflake.datacenter_id' => 2);
 	$spare->await('SELECT shard_id = 2 * 32 + 6 FROM snowflake_status');
-	is($spare->sql('SELECT datacenter, worker FROM snowflake_decode(snowflake_nextval())'),
+	is($spare->sql(q{SELECT datacenter, worker FROM snowflake_decode(snowflake_nextval(), 'standard')}),
 		'2|6', 'a reload moves to another shard and datacenter');
 	cmp_ok($spare->next_id, '>=', $horizon, 'whose ids are past the horizon, though the clock is behind');
 
 	# Logical time can outrun the claim, which then has to follow it.
-	$spare->sql("SELECT snowflake_advance(snowflake_min_id(now() + '1 day'))");
+	$spare->sql("SELECT snowflake_advance(snowflake_min_id(now() + '1 day', 'standard'), 'standard')");
 	my $id = $spare->next_id;
-	is($spare->status("snowflake_timestamp($id) BETWEEN now() + '23 h' AND claim_ends_at"),
+	is($spare->status("snowflake_timestamp($id, 'standard') BETWEEN now() + '23 h' AND claim_ends_at"),
 		't', 'the claim follows ids that run ahead');
 	$spare->stop;
 	return;
@@ -179,7 +179,7 @@ sub outage
 	$running->set_clock(610);
 	fails_with($running, qr/could not talk|did not answer/, 'until the claim ends');
 	fails_with($new, qr/could not talk|did not answer/, 'a new server');
-	is($new->sql('SELECT snowflake_shard(4096)'), 1, 'which still decodes');
+	is($new->sql(q{SELECT snowflake_shard(4096, 'standard')}), 1, 'which still decodes');
 	my $hidden = qr/failed: the reason is in the server's log\./;
 	like($new->sql('CREATE ROLE plain; SET ROLE plain; TABLE snowflake_status'), $hidden, 'an ordinary role gets no reason from the status');
 	like($new->sql('SET ROLE plain; SELECT hint FROM snowflake_check()'), $hidden, 'nor from the check');
@@ -274,7 +274,7 @@ sub worker_killed
 
 	my $standby = $node->copy('standby', init => { has_streaming => 1 });
 	isnt(ready($standby), ready($node), 'a standby has a shard of its own');
-	is($standby->sql('SELECT snowflake_shard(snowflake_nextval()), pg_is_in_recovery()'),
+	is($standby->sql(q{SELECT snowflake_shard(snowflake_nextval(), 'standard'), pg_is_in_recovery()}),
 		ready($standby) . '|t', 'and generates');
 	like(($standby->psql('postgres', 'BEGIN; RESET transaction_read_only; SELECT snowflake_nextval(); COMMIT'))[2], qr/\A(.*cannot be reset.*)?\z/s,
 		'even in a transaction that looks writable');
@@ -325,7 +325,7 @@ sub crowded
 	my $node = leased($coordinator->address('crowded'), undef, 'snowflake.max_wait' => '1min');
 	my $start = Time::HiRes::time();
 	$node->start;
-	is($node->sql('SELECT snowflake_shard(snowflake_nextval())'), 1000, '1,000 shards are taken');
+	is($node->sql(q{SELECT snowflake_shard(snowflake_nextval(), 'standard')}), 1000, '1,000 shards are taken');
 	note sprintf 'from starting the server to its first id: %.2f s', Time::HiRes::time() - $start;
 	$node->stop;
 	return;

@@ -27,8 +27,9 @@ sub rerun_on_demand
 }
 
 # create(NAME, init => {...}, conf => {...}, env => {...}, clock => CLOCK,
-# version => VERSION): a running server with shard 7 and the extension in
-# database "postgres".  Without "clock" it runs on the real one, at full speed.
+# version => VERSION, layouts => 1): a running server with shard 7 and the extension
+# in database "postgres".  "layouts" switches other layouts on there.
+# Without "clock" it runs on the real one, at full speed.
 sub create
 {
 	my ($class, $name, %args) = @_;
@@ -44,6 +45,7 @@ sub create
 	$self->{env} = $args{env};
 	$self->start;
 	$self->sql('CREATE EXTENSION snowflake' . ($args{version} ? " VERSION '$args{version}'" : ''));
+	$self->sql('CREATE EXTENSION snowflake_layouts') if $args{layouts};
 	return $self;
 }
 

@@ -25,7 +25,7 @@
 #include "common/compat.h"
 #include "catalog/our_function.h"
 #include "generator/nextval.h"
-#include "planner/utility.h"
+#include "generator/utility.h"
 
 PG_FUNCTION_INFO_V1(snowflake_nextval_support);
 
@@ -59,7 +59,7 @@ snowflake_nextval_support(PG_FUNCTION_ARGS)
 		if (!OidIsValid(input))
 			PG_RETURN_POINTER(NULL);
 		args = list_make1(layout_constant(get_func_rettype(input),
-										  &layout_presets[0].layout));
+										  STANDARD_LAYOUT));
 	}
 	if (list_length(args) == 1)
 		args = lappend(args, makeNullConst(INT4OID, -1, InvalidOid));

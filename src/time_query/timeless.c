@@ -1,0 +1,116 @@
+/*
+ * timeless.c
+ *		The check that keeps a range of ids from taking in one without a time.
+ *
+ * The decoder raises an error for such an id, but a range of ids never calls
+ * it.  So beside the range we put a condition that is true unless it raises:
+ *
+ *		id >= <the first id with a time>
+ *		OR (<the lower bounds> AND snowflake_timestamp(id) IS NULL) IS NOT TRUE
+ *
+ * The lower bounds are repeated, since the planner may test this condition
+ * before them.  IS NOT TRUE hides the call from an index on the time, which
+ * an earlier release may have built over such ids.
+ */
+#include "postgres.h"
+
+#include "access/stratnum.h"
+#include "nodes/makefuncs.h"
+#include "optimizer/clauses.h"
+#include "optimizer/optimizer.h"
+#include "utils/fmgroids.h"
+
+#include "catalog/our_function.h"
+#include "time_query/time_condition.h"
+#include "time_query/timeless.h"
+
+static Expr *check_for(FuncExpr *call, List *conditions, bool is_cheap);
+static bool is_lower_bound(OpExpr *op, const FuncExpr *call);
+
+/*
+ * Returns the checks for these calls of the decoder, whose comparisons have
+ * become ranges among the ANDed conditions.
+ *
+ * A costly check makes scans turn parallel too soon.  But a cheap one is
+ * tested before any lower bound that it does not repeat.  So the caller asks
+ * for cheap checks only if the conditions include every lower bound.
+ */
+List *
+timeless_checks(List *calls, List *conditions, bool is_cheap)
+{
+	List *checks = NIL;
+	ListCell *cell;
+
+	foreach (cell, calls)
+	{
+		Expr *check = check_for(lfirst(cell), conditions, is_cheap);
+
+		if (check != NULL)
+			checks = lappend(checks, check);
+	}
+	return checks;
+}
+
+/* Makes a condition true of an id without a time, which the check judges. */
+Expr *
+timeless_or(const FuncExpr *call, Expr *condition)
+{
+	Node *first =
+		id_constant(layout_counters_end(layout_of_call((Node *) call)));
+
+	return make_orclause(list_make2(compare_id(call, BTLessStrategyNumber,
+											   first),
+									condition));
+}
+
+/* Returns NULL if a constant bound already leaves such ids out. */
+static Expr *
+check_for(FuncExpr *call, List *conditions, bool is_cheap)
+{
+	int64 first = layout_counters_end(layout_of_call((Node *) call));
+	List *parts = NIL;
+	NullTest *decoding;
+	BooleanTest *test;
+	ListCell *cell;
+
+	foreach (cell, conditions)
+	{
+		OpExpr *op = lfirst(cell);
+		Const *limit;
+
+		if (!is_lower_bound(op, call))
+			continue;
+		limit = lsecond(op->args);
+		if (!IsA(limit, Const))
+			parts = lappend(parts, copyObject(op));
+		else if (limit->constisnull ||
+				 DatumGetInt64(limit->constvalue) >= first)
+			return NULL;
+	}
+
+	call = copyObject(call);
+	call->location = is_cheap ? CHEAP_CALL : -1;
+	decoding = makeNode(NullTest);
+	decoding->arg = (Expr *) call;
+	decoding->nulltesttype = IS_NULL;
+	test = makeNode(BooleanTest);
+	test->arg = make_ands_explicit(lappend(parts, decoding));
+	test->booltesttype = IS_NOT_TRUE;
+	decoding->location = test->location = -1;
+	return make_orclause(list_make2(compare_id(call,
+											   BTGreaterEqualStrategyNumber,
+											   id_constant(first)),
+									test));
+}
+
+/* The bound may be ours or the user's, but it must be safe to repeat. */
+static bool
+is_lower_bound(OpExpr *op, const FuncExpr *call)
+{
+	return IsA(op, OpExpr) &&
+		   (op->opfuncid == F_INT8GE || op->opfuncid == F_INT8GT) &&
+		   equal(column_in(linitial(op->args)),
+				 column_in(linitial(call->args))) &&
+		   !contain_volatile_functions((Node *) op) &&
+		   !contain_subplans((Node *) op);
+}
