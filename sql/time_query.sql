@@ -8,7 +8,7 @@ DECLARE
 BEGIN
 	FOR line IN EXECUTE 'EXPLAIN (COSTS OFF) ' || query LOOP
 		CONTINUE WHEN line !~ 'Scan|Cond|Filter|Removed';
-		line := regexp_replace(line, '\(\(id >= ''\d+''::bigint\) OR .*? IS NOT TRUE\)\)', 'check');
+		line := regexp_replace(line, '\(\(\(id < ''\d+''::bigint\) AND .*? IS NOT NULL\)', 'check');
 		RETURN NEXT regexp_replace(btrim(line, ' ->'), '\$0|\(InitPlan (expr_)?1\).col1', 'subquery');
 	END LOOP;
 END $$;
@@ -72,6 +72,9 @@ SELECT plan($$SELECT * FROM (TABLE t UNION ALL TABLE t) u WHERE snowflake_timest
 CREATE TABLE p (id bigint) PARTITION BY RANGE (id);
 SELECT count(*) FROM snowflake_create_partitions('p', '1 day', '2025-03-01', '2025-03-11');
 SELECT plan($$SELECT * FROM p WHERE snowflake_timestamp(id) >= '2025-03-04' AND snowflake_timestamp(id) < '2025-03-05'$$);
+CREATE TABLE months (id bigint) PARTITION BY RANGE (id);
+SELECT count(*) FROM snowflake_create_partitions('months', '1 month', '2025-02-01', '2026-01-01');
+SELECT plan($$SELECT * FROM months WHERE snowflake_timestamp(id)::date = '2025-06-15'$$) ~ 'Removed' AS left_for_run_time;
 SET plan_cache_mode = force_generic_plan;
 PREPARE pruned (date) AS SELECT * FROM p WHERE snowflake_timestamp(id) >= $1;
 SELECT plan($$EXECUTE pruned ('2025-03-10')$$);
@@ -122,6 +125,11 @@ ALTER TABLE p ADD PRIMARY KEY (id);
 SELECT plan($$SELECT * FROM p WHERE snowflake_timestamp(id) < '2025-03-03' ORDER BY snowflake_timestamp(id) DESC LIMIT 20$$);
 CREATE TABLE tenants (tenant int, id snowflake_id, PRIMARY KEY (tenant, id));
 SELECT plan($$SELECT * FROM tenants ORDER BY tenant, snowflake_timestamp(id, 'js53') LIMIT 20$$);
+SELECT plan($$SELECT * FROM tenants WHERE tenant = 1 ORDER BY snowflake_timestamp(id) DESC, id % 2 LIMIT 20$$);
+SELECT plan($$SELECT * FROM v ORDER BY at DESC, n LIMIT 20$$);
+SELECT plan($$SELECT lag(n) OVER (ORDER BY at) FROM v WHERE at > '2025-03-05' LIMIT 20$$);
+SELECT plan($$SELECT * FROM v WHERE (at, id) < ('2025-03-05', 0) ORDER BY at DESC, id DESC LIMIT 20$$);
+SELECT plan($$SELECT * FROM (TABLE v UNION ALL TABLE v) u ORDER BY at DESC LIMIT 20$$);
 SELECT plan($$SELECT * FROM v ORDER BY at DESC FETCH FIRST 20 ROWS WITH TIES$$);
 CREATE INDEX by_time ON e (n, snowflake_timestamp(id));
 CREATE INDEX ON e (id);

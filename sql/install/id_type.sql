@@ -5,8 +5,9 @@ CREATE TYPE snowflake_id;
 
 CREATE FUNCTION snowflake_id_in(cstring) RETURNS snowflake_id
 	AS 'int8in' LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE;
+-- JSON functions look this one up for each value, and the server finds an alias of int8out by a slow search.
 CREATE FUNCTION snowflake_id_out(snowflake_id) RETURNS cstring
-	AS 'int8out' LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE;
+	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
 CREATE FUNCTION snowflake_id_recv(internal) RETURNS snowflake_id
 	AS 'int8recv' LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE;
 CREATE FUNCTION snowflake_id_send(snowflake_id) RETURNS bytea

@@ -10,11 +10,18 @@
 #include "pure/encoding.h"
 #include "common/compat.h"
 
+PG_FUNCTION_INFO_V1(snowflake_id_out);
 PG_FUNCTION_INFO_V1(snowflake_to_text);
 PG_FUNCTION_INFO_V1(snowflake_from_text);
 
 static const Encoding *encoding_named(const text *name);
 static char *excerpt(const text *value);
+
+Datum
+snowflake_id_out(PG_FUNCTION_ARGS)
+{
+	return int8out(fcinfo);
+}
 
 Datum
 snowflake_to_text(PG_FUNCTION_ARGS)

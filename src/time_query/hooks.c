@@ -14,6 +14,7 @@
 #include "nodes/supportnodes.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
+#include "optimizer/paths.h"
 #include "optimizer/plancat.h"
 #include "utils/guc.h"
 
@@ -23,6 +24,7 @@
 #include "decode/left_out.h"
 #include "time_query/hooks.h"
 #include "time_query/time_order.h"
+#include "time_query/time_paths.h"
 #include "time_query/time_rewrite.h"
 #include "time_query/timeless.h"
 
@@ -38,12 +40,15 @@ PG_FUNCTION_INFO_V1(snowflake_time_support);
 
 static bool enable_time_rewrite = true;
 static RelationHook previous_relation_hook;
+static set_rel_pathlist_hook_type previous_paths_hook;
 
 /* The start of the last statement to plan a call of a decoder. */
 static TimestampTz decoder_seen_at;
 
 static bool may_rewrite(void);
 static void notice_relation(RELATION_HOOK_PARAMETERS);
+static void notice_paths(PlannerInfo *root, RelOptInfo *rel, Index number,
+						 RangeTblEntry *entry);
 
 void
 planner_hooks_init(void)
@@ -55,6 +60,8 @@ planner_hooks_init(void)
 							 NULL);
 	previous_relation_hook = relation_hook;
 	relation_hook = notice_relation;
+	previous_paths_hook = set_rel_pathlist_hook;
+	set_rel_pathlist_hook = notice_paths;
 }
 
 /*
@@ -110,4 +117,16 @@ notice_relation(RELATION_HOOK_PARAMETERS)
 	time_rewrite_conditions(root, rel);
 	if (rel->reloptkind == RELOPT_BASEREL)
 		time_order_rewrite(root, rel);
+}
+
+static void
+notice_paths(PlannerInfo *root, RelOptInfo *rel, Index number,
+			 RangeTblEntry *entry)
+{
+	/* Another extension may replace the table's paths, so ours come first. */
+	if (may_rewrite() && rel->indexlist != NIL && !entry->inh &&
+		entry->tablesample == NULL && !IS_DUMMY_REL(rel))
+		time_paths_add(root, rel);
+	if (previous_paths_hook)
+		previous_paths_hook(root, rel, number, entry);
 }

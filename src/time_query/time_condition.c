@@ -12,7 +12,8 @@
  * end is closed at the end of the layout.
  *
  * Where the time is truncated or converted first, or looked for in a range,
- * the ids get a slightly wider range, and the comparison stays beside it.
+ * the ids get a slightly wider range, and the comparison stays beside it.  So
+ * does a comparison of rows, such as "(time, id) < (a, b)".
  */
 #include "postgres.h"
 
@@ -40,6 +41,7 @@
 #include "time_query/time_calendar.h"
 #include "time_query/time_condition.h"
 #include "time_query/timeless.h"
+#include "time_query/wide_limit.h"
 
 /* snowflake_timestamp(id, layout) <strategy> bound */
 typedef struct Comparison
@@ -48,7 +50,8 @@ typedef struct Comparison
 	int table; /* the id's, in the range table */
 	int strategy;
 	Node *bound;
-	bool is_wide; /* is the range of ids only approximate? */
+	bool is_wide;  /* is the time converted, or the bound a range? */
+	bool is_rough; /* may the range of ids select too many rows? */
 	Calendar calendar;
 	bool joins; /* does the bound come from another table? */
 } Comparison;
@@ -61,7 +64,7 @@ static bool match(const TimeRewrite *rewrite, Oid opno, Node *left,
 static bool may_call(PlannerInfo *root, Oid function);
 static Oid limit_function(const Comparison *found);
 static List *id_range(const TimeRewrite *rewrite, const Comparison *found);
-static Node *id_limit(const TimeRewrite *rewrite, const Comparison *found,
+static List *id_limit(const TimeRewrite *rewrite, const Comparison *found,
 					  const char *op);
 
 /* Returns a new condition, or the same pointer if there is nothing to do. */
@@ -92,7 +95,7 @@ time_condition_rewrite(TimeRewrite *rewrite, Node *condition)
 	if (found.joins ||
 		table_calls(table->relid, checks_count, found.call->funcid))
 		conditions = lappend(conditions, condition);
-	else if (table->inh || found.is_wide)
+	else if (table->inh || found.is_rough)
 		conditions = lappend(conditions,
 							 for_each_child(rewrite->root, (Expr *) condition,
 											found.call));
@@ -119,7 +122,7 @@ time_condition_for_child(PlannerInfo *root, Node *condition)
 	table = planner_rt_fetch(found.table, root);
 	if (table_calls(table->relid, true, found.call->funcid))
 		return condition;
-	return table->inh || found.is_wide ? NULL : makeBoolConst(true, false);
+	return table->inh || found.is_rough ? NULL : makeBoolConst(true, false);
 }
 
 /* Returns NULL if the marker's function has been renamed. */
@@ -189,13 +192,31 @@ static bool
 match_either_way(const TimeRewrite *rewrite, Node *condition,
 				 Comparison *found)
 {
-	OpExpr *op = (OpExpr *) condition;
+	RowCompareExpr *rows = (RowCompareExpr *) condition;
+	bool is_rows = IsA(condition, RowCompareExpr);
+	List *sides;
+	Oid opno;
 
-	return is_opclause(op) && list_length(op->args) == 2 &&
-		   (match(rewrite, op->opno, linitial(op->args), lsecond(op->args),
-				  found) ||
-			match(rewrite, get_commutator(op->opno), lsecond(op->args),
-				  linitial(op->args), found));
+	if (is_rows)
+		sides = list_make2(linitial(rows->largs), linitial(rows->rargs));
+	else if (!is_opclause(condition) ||
+			 list_length(sides = ((OpExpr *) condition)->args) != 2)
+		return false;
+	opno = is_rows ? linitial_oid(rows->opnos) : ((OpExpr *) condition)->opno;
+	if (!match(rewrite, opno, linitial(sides), lsecond(sides), found) &&
+		!match(rewrite, get_commutator(opno), lsecond(sides), linitial(sides),
+			   found))
+		return false;
+
+	/* A row can be less than another although their first fields are equal. */
+	if (is_rows)
+	{
+		found->is_rough = true;
+		found->strategy = found->strategy < BTEqualStrategyNumber
+							  ? BTLessEqualStrategyNumber
+							  : BTGreaterEqualStrategyNumber;
+	}
+	return true;
 }
 
 static bool
@@ -219,7 +240,7 @@ match(const TimeRewrite *rewrite, Oid opno, Node *left, Node *right,
 
 	found->call = call;
 	found->bound = right;
-	found->is_wide = is_range || (Node *) call != left;
+	found->is_rough = found->is_wide = is_range || (Node *) call != left;
 	found->table = column_in(linitial(call->args))->varno;
 	if (is_range)
 		found->strategy = get_opcode(opno) == F_ELEM_CONTAINED_BY_RANGE
@@ -289,40 +310,55 @@ id_range(const TimeRewrite *rewrite, const Comparison *found)
 {
 	int strategy = found->strategy;
 	int64 last = layout_last_id(layout_of_call((Node *) found->call));
-	Node *high = last < PG_INT64_MAX ? id_constant(last) : NULL;
 	List *range = NIL;
 
 	if (strategy >= BTEqualStrategyNumber)
-		range =
-			list_make1(compare_id(found->call, BTGreaterEqualStrategyNumber,
-								  id_limit(rewrite, found,
-										   strategy == BTGreaterStrategyNumber
-											   ? ">"
-											   : ">=")));
+		range = id_limit(rewrite, found,
+						 strategy == BTGreaterStrategyNumber ? ">" : ">=");
 	if (strategy <= BTEqualStrategyNumber)
-		high = id_limit(rewrite, found,
-						strategy == BTLessStrategyNumber ? "<" : "<=");
-	if (high == NULL)
+		return list_concat(range,
+						   id_limit(rewrite, found,
+									strategy == BTLessStrategyNumber ? "<"
+																	 : "<="));
+	if (last == PG_INT64_MAX)
 		return range;
-	return lappend(range,
-				   compare_id(found->call, BTLessEqualStrategyNumber, high));
+	return lappend(range, compare_id(found->call, BTLessEqualStrategyNumber,
+									 id_constant(last)));
 }
 
-/* Folded, so that a constant bound prunes partitions while planning. */
-static Node *
+/*
+ * The conditions for one end of the range.  The limit is folded, so that a
+ * constant bound prunes partitions while planning.  A wide limit depends on
+ * the time zone and cannot be folded, so a constant one stands beside it.
+ */
+static List *
 id_limit(const TimeRewrite *rewrite, const Comparison *found, const char *op)
 {
-	Node *bound = found->bound;
+	bool is_upper = *op == '<';
+	int16 strategy =
+		is_upper ? BTLessEqualStrategyNumber : BTGreaterEqualStrategyNumber;
 	Node *layout = lsecond(found->call->args);
-	Oid function = limit_function(found);
+	Const *bound = (Const *) found->bound;
 	Const *name = makeConst(TEXTOID, -1, DEFAULT_COLLATION_OID, -1,
 							CStringGetTextDatum(op), false, false);
 	List *arguments =
 		found->is_wide
-			? calendar_arguments(&found->calendar, *op == '<', bound, layout)
-			: list_make3(name, copyObject(bound), copyObject(layout));
-	FuncExpr *call = makeFuncExpr(function, INT8OID, arguments, InvalidOid,
-								  InvalidOid, COERCE_EXPLICIT_CALL);
+			? calendar_arguments(&found->calendar, is_upper, found->bound,
+								 layout)
+			: list_make3(name, copyObject(found->bound), copyObject(layout));
+	FuncExpr *call =
+		makeFuncExpr(limit_function(found), INT8OID, arguments, InvalidOid,
+					 InvalidOid, COERCE_EXPLICIT_CALL);
+	Expr *end =
+		compare_id(found->call, strategy,
+				   eval_const_expressions(rewrite->root, (Node *) call));
+	int64 widest;
 
-	return eval_const_expressions(rewrite->root, (Node *) call);
+	if (!found->is_wide || !IsA(bound, Const) || bound->constisnull ||
+		!planner_rt_fetch(found->table, rewrite->root)->inh)
+		return list_make1(end);
+	widest = wide_limit_anywhere(layout_of_call((Node *) found->call), bound,
+								 is_upper, &found->calendar);
+	return list_make2(compare_id(found->call, strategy, id_constant(widest)),
+					  end);
 }

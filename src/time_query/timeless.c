@@ -5,12 +5,13 @@
  * The decoder raises an error for such an id, but a range of ids never calls
  * it.  So beside the range we put a condition that is true unless it raises:
  *
- *		id >= <the first id with a time>
- *		OR (<the lower bounds> AND snowflake_timestamp(id) IS NULL) IS NOT TRUE
+ *		(id < <the first id with a time> AND <the lower bounds>
+ *		 AND snowflake_timestamp(id) IS NULL) IS NOT NULL
  *
  * The lower bounds are repeated, since the planner may test this condition
- * before them.  IS NOT TRUE hides the call from an index on the time, which
- * an earlier release may have built over such ids.
+ * before them.  The planner does not look inside IS NOT NULL.  So it spends no
+ * time on estimates, and it cannot answer from an index on the time, which an
+ * earlier release may have built over such ids.
  */
 #include "postgres.h"
 
@@ -25,6 +26,8 @@
 #include "time_query/timeless.h"
 
 static Expr *check_for(FuncExpr *call, List *conditions, bool is_cheap);
+static Expr *is_timeless(const FuncExpr *call);
+static Expr *null_test(Expr *value, NullTestType type);
 static bool is_lower_bound(OpExpr *op, const FuncExpr *call);
 
 /*
@@ -55,12 +58,7 @@ timeless_checks(List *calls, List *conditions, bool is_cheap)
 Expr *
 timeless_or(const FuncExpr *call, Expr *condition)
 {
-	Node *first =
-		id_constant(layout_counters_end(layout_of_call((Node *) call)));
-
-	return make_orclause(list_make2(compare_id(call, BTLessStrategyNumber,
-											   first),
-									condition));
+	return make_orclause(list_make2(is_timeless(call), condition));
 }
 
 /* Returns NULL if a constant bound already leaves such ids out. */
@@ -69,8 +67,6 @@ check_for(FuncExpr *call, List *conditions, bool is_cheap)
 {
 	int64 first = layout_counters_end(layout_of_call((Node *) call));
 	List *parts = NIL;
-	NullTest *decoding;
-	BooleanTest *test;
 	ListCell *cell;
 
 	foreach (cell, conditions)
@@ -90,17 +86,28 @@ check_for(FuncExpr *call, List *conditions, bool is_cheap)
 
 	call = copyObject(call);
 	call->location = is_cheap ? CHEAP_CALL : -1;
-	decoding = makeNode(NullTest);
-	decoding->arg = (Expr *) call;
-	decoding->nulltesttype = IS_NULL;
-	test = makeNode(BooleanTest);
-	test->arg = make_ands_explicit(lappend(parts, decoding));
-	test->booltesttype = IS_NOT_TRUE;
-	decoding->location = test->location = -1;
-	return make_orclause(list_make2(compare_id(call,
-											   BTGreaterEqualStrategyNumber,
-											   id_constant(first)),
-									test));
+	parts = lappend(lcons(is_timeless(call), parts),
+					null_test((Expr *) call, IS_NULL));
+	return null_test(make_andclause(parts), IS_NOT_NULL);
+}
+
+static Expr *
+is_timeless(const FuncExpr *call)
+{
+	int64 first = layout_counters_end(layout_of_call((Node *) call));
+
+	return compare_id(call, BTLessStrategyNumber, id_constant(first));
+}
+
+static Expr *
+null_test(Expr *value, NullTestType type)
+{
+	NullTest *test = makeNode(NullTest);
+
+	test->arg = value;
+	test->nulltesttype = type;
+	test->location = -1;
+	return (Expr *) test;
 }
 
 /* The bound may be ours or the user's, but it must be safe to repeat. */

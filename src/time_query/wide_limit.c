@@ -9,6 +9,7 @@
  */
 #include "postgres.h"
 
+#include "access/xact.h"
 #include "catalog/pg_type.h"
 #include "pgtime.h"
 #include "utils/builtins.h"
@@ -17,6 +18,7 @@
 
 #include "common/clock.h"
 #include "catalog/layout_type.h"
+#include "time_query/wide_limit.h"
 
 /* Bounds are kept within these days from 2000, so that nothing overflows. */
 #define FIRST_DAY (-20000)
@@ -25,10 +27,15 @@
 #define MAX_SPAN (4000 * USECS_PER_DAY)
 #define MAX_CONVERSIONS 16
 
-/* A scan without an index asks the same for every row. */
+/* A time zone may be up to a week from UTC, and an hour more in summer. */
+#define MAX_OFFSET (7 * USECS_PER_DAY + USECS_PER_HOUR)
+
+/* A statement asks the same for each partition, and perhaps for every row. */
 typedef struct Answer
 {
+	TimestampTz statement; /* when it started */
 	int64 bound;
+	int64 span;
 	pg_tz *session_zone;
 	char zone[TZ_STRLEN_MAX + 1];
 	int64 offsets[2]; /* of the zone and the session, near the bound */
@@ -37,6 +44,8 @@ typedef struct Answer
 
 PG_FUNCTION_INFO_V1(snowflake_internal_wide_limit);
 
+static int64 limit_near(const Layout *layout, int64 bound, bool is_upper,
+						int64 span, int64 slack);
 static int64 read_bound(Datum value, Oid type, bool is_upper);
 static int64 sample_offsets(const char *zone, int64 bound, int64 span,
 							int64 *spread);
@@ -58,9 +67,8 @@ snowflake_internal_wide_limit(PG_FUNCTION_ARGS)
 	int64 added[] = {PG_GETARG_INT32(4), PG_GETARG_INT32(5)};
 	int conversions = PG_GETARG_INT32(6);
 	const Layout *layout = PG_GETARG_LAYOUT(7);
-	Answer *last = fcinfo->flinfo->fn_extra;
-	int64 slack;
-	int64 limit;
+	static Answer answers[2];
+	Answer *last = &answers[is_upper];
 
 	if (span < 0 || span > MAX_SPAN || conversions > MAX_CONVERSIONS ||
 		llabs(added[0]) + llabs(added[1]) > conversions)
@@ -70,14 +78,14 @@ snowflake_internal_wide_limit(PG_FUNCTION_ARGS)
 	if (is_upper && bound >= LAST_DAY * USECS_PER_DAY)
 		PG_RETURN_INT64(layout_last_id(layout));
 
-	if (last == NULL)
-		last = fcinfo->flinfo->fn_extra =
-			MemoryContextAllocZero(fcinfo->flinfo->fn_mcxt, sizeof(Answer));
 	if (conversions > 0 &&
-		(last->bound != bound || last->session_zone != session_timezone ||
+		(last->statement != GetCurrentStatementStartTimestamp() ||
+		 last->bound != bound || last->span != span ||
+		 last->session_zone != session_timezone ||
 		 strcmp(last->zone, zone) != 0))
 	{
-		Answer next = {bound, session_timezone};
+		Answer next = {GetCurrentStatementStartTimestamp(), bound, span,
+					   session_timezone};
 
 		strlcpy(next.zone, zone, sizeof(next.zone));
 		next.offsets[0] =
@@ -86,15 +94,35 @@ snowflake_internal_wide_limit(PG_FUNCTION_ARGS)
 		*last = next;
 	}
 	bound -= added[0] * last->offsets[0] + added[1] * last->offsets[1];
-	slack = conversions * last->spread;
+	PG_RETURN_INT64(limit_near(layout, bound, is_upper, span,
+							   conversions * last->spread));
+}
+
+/* A wider limit that holds in every time zone, and so can be kept in a plan. */
+int64
+wide_limit_anywhere(const Layout *layout, const Const *bound, bool is_upper,
+					const Calendar *calendar)
+{
+	int64 time = read_bound(bound->constvalue, bound->consttype, is_upper);
+
+	if (is_upper && time >= LAST_DAY * USECS_PER_DAY)
+		return layout_last_id(layout);
+	return limit_near(layout, time, is_upper, calendar->span,
+					  calendar->conversions * MAX_OFFSET);
+}
+
+static int64
+limit_near(const Layout *layout, int64 bound, bool is_upper, int64 span,
+		   int64 slack)
+{
+	int64 limit =
+		is_upper
+			? layout_max_id(layout, time_from_timestamp(bound + span + slack))
+			: layout_min_id(layout, time_from_timestamp(bound - slack));
+
 	if (is_upper)
-	{
-		limit =
-			layout_max_id(layout, time_from_timestamp(bound + span + slack));
-		PG_RETURN_INT64(Max(limit, layout_counters_end(layout) - 1));
-	}
-	limit = layout_min_id(layout, time_from_timestamp(bound - slack));
-	PG_RETURN_INT64(limit > 0 ? limit : PG_INT64_MIN);
+		return Max(limit, layout_counters_end(layout) - 1);
+	return limit > 0 ? limit : PG_INT64_MIN;
 }
 
 /* In microseconds from 2000, whichever time zone it is meant in. */

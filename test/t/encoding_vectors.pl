@@ -6,7 +6,7 @@ use PostgreSQL::Test::Utils;
 use Snowflake::Node;
 use Test::More;
 
-my $node = Snowflake::Node->create('main');
+my $node = Snowflake::Node->create('main', layouts => 1);
 
 my @rows = (
 	[qw(shortcode 1470687481426853460 BRo7njqD75U both)],

@@ -26,9 +26,9 @@ for my $table (sort keys %tables)
 {
 	$node->sql("CREATE TABLE $table $tables{$table}");
 	$node->sql("INSERT INTO $table SELECT snowflake_id_at($then, '$table') FROM generate_series(1, $_)") for 5000, 1, 5000;
-	is($node->sql("SELECT count(DISTINCT id), min(snowflake_timestamp(id, 'standard')) = $then,
-			max(snowflake_timestamp(id, 'standard')) = $then + 10000 / min(2 ^ sequence_bits)::int * min(tick),
-			bool_and(snowflake_shard(id, 'standard') = coalesce(shard, 7))
+	is($node->sql("SELECT count(DISTINCT id), min(snowflake_timestamp(id, layout)) = $then,
+			max(snowflake_timestamp(id, layout)) = $then + 10000 / min(2 ^ sequence_bits)::int * min(tick),
+			bool_and(snowflake_shard(id, layout) = coalesce(shard, 7))
 		FROM $table, snowflake_columns, snowflake_layout_info(layout) WHERE tbl = '$table'::regclass"),
 		'10001|t|t|t', "$table: each tick is filled, and then the next");
 }

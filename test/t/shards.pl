@@ -137,7 +137,7 @@ my $insert = 'INSERT INTO shard1341.photos DEFAULT VALUES RETURNING id';
 for my $node ($east, $west)
 {
 	$node->sql('CREATE DATABASE photos');
-	$node->sql('CREATE EXTENSION snowflake', 'photos');
+	$node->sql('CREATE EXTENSION snowflake_layouts CASCADE', 'photos');
 }
 $east->set_clock(7200);
 $east->sql("CREATE SCHEMA shard1341;

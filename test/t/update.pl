@@ -145,7 +145,7 @@ for my $symbol (qw(status backends decode layout_info))
 {
 	my $function = $node->sql("SELECT pg_get_functiondef('snowflake_$symbol'::regproc)");
 	$function =~ s/public\.snowflake_\w+(.*)\)\n/pg_temp.newer$1, OUT extra text)\n/ or die $function;
-	my $argument = $symbol eq 'decode' ? 1 : '';
+	my $argument = $symbol eq 'decode' ? 'snowflake_nextval()' : '';
 	like($node->error_of("SELECT snowflake_nextval(); $function; SELECT * FROM pg_temp.newer($argument)"),
 		qr/$mismatch.*DETAIL: .*result columns/s, "snowflake_$symbol with one more column");
 }
