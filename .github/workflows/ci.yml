@@ -16,7 +16,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        step: [lint, fuzz, installs, integration, "15", "16", "17", "18", "19", sid, newest]
+        step: [lint, fuzz, installs, integration, "15", "16", "17", "18", "19", assertions, valgrind, headers, sid, newest]
     steps:
       - uses: actions/checkout@v6
         with:
