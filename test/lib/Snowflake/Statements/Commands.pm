@@ -41,6 +41,10 @@ sub generate
 		# A plan that is kept must still be right in another time zone.
 		@commands = ("EXECUTE statement $values", chance(0.5) ? ($self->time_zone, "EXECUTE statement $values") : ());
 	}
+	elsif ($whole->{ordered} && $command !~ / FOR (UPDATE|SHARE)$/ && chance(0.2))
+	{
+		@commands = ("DECLARE pages SCROLL CURSOR FOR $command", map { "FETCH $_ FROM pages" } 5, 'BACKWARD 3', 'ALL', 'BACKWARD 7');
+	}
 	my @after = map { ('RESET ROLE', "SELECT count(*), sum(hashtext(t::text)) FROM $_ t") } $whole->{target} // ();
 	return {
 		script  => [ @before, @commands, @after ],

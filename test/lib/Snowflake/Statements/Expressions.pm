@@ -68,7 +68,7 @@ sub constant
 	my ($self, $value, $type) = @_;
 	my $parameters = $self->{stored} ? undef : $self->{whole}{parameters};
 	return '$' . push @$parameters, [ "($value)::$type", $type ] if $parameters && chance(0.5);
-	return chance(0.1) ? "(SELECT ($value)::$type)::$type" : "($value)::$type";
+	return weighted(16 => "($value)::$type", 2 => "(SELECT ($value)::$type)::$type", 1 => "costly(($value)::$type)");
 }
 
 # The time of a row, or a hair from it.

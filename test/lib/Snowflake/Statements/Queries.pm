@@ -87,12 +87,15 @@ sub create_policies
 sub table_item
 {
 	my ($self, $table) = @_;
+	my $may_sample = !defined $table;
 	$table //= pick($self->{scene}->tables);
 	$self->create_policies if $table eq 'secured';
 	my $is_foreign = $table =~ /remote|sharded/;
 	$self->{whole}{is_foreign} ||= $is_foreign;
 	my $alias = $self->name('t');
-	return item($table, $alias, $self->thinning($alias), $self->lower_bound("$alias.id", $is_foreign));
+	my $item = item($table, $alias, $self->thinning($alias), $self->lower_bound("$alias.id", $is_foreign));
+	$item->{text} .= ' TABLESAMPLE BERNOULLI (100)' if $may_sample && !$is_foreign && chance(0.02);
+	return $item;
 }
 
 sub view_item

@@ -31,7 +31,8 @@ sub new
 
 	$node->sql('SET client_min_messages = error; DROP DATABASE IF EXISTS scene (FORCE); DROP ROLE IF EXISTS member;
 		CREATE ROLE member; CREATE DATABASE scene OWNER member');
-	$self->_run('CREATE EXTENSION snowflake; CREATE EXTENSION postgres_fdw; CREATE DOMAIN identifier AS bigint');
+	$self->_run('CREATE EXTENSION snowflake; CREATE EXTENSION postgres_fdw; CREATE DOMAIN identifier AS bigint;
+		CREATE FUNCTION costly(anyelement) RETURNS anyelement LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$BEGIN RETURN $1; END$$');
 	$self->_choose_rows;
 	$self->_create_decoder;
 	$self->_create_server;
@@ -44,16 +45,17 @@ sub new
 
 	# Some tables have no statistics.  ANALYZE would evaluate an index on the time for the ids that hold none.
 	my @analyzed = grep { !/remote/ && !($timeless && /time/) && chance(0.8) } uniq $self->tables;
-	$self->_run('VACUUM ANALYZE source' . join '', map { ", actual.$_, opaque.$_" } @analyzed);
+	$self->_run('SET client_min_messages = error; VACUUM ANALYZE source' . join '', map { ", actual.$_, opaque.$_" } @analyzed);
 	return $self;
 }
 
 sub tables { return qw(plain plain bare indexed indexed timed parted parted by_time by_kind family checked secured typed remote sharded) }
 
-# The decoder's call on an id.  The standard layout is often left out.
+# The decoder's call on an id.  The standard layout is often left out, and its ids can be read in a second one.
 sub time_of
 {
 	my ($self, $id) = @_;
+	return "snowflake_timestamp($id, 'epoch=2024-12-31')" if $self->{layout} eq 'standard' && !$self->{timeless} && chance(0.05);
 	return $self->{layout} eq 'standard' && chance(0.5) ? "snowflake_timestamp($id)" : "snowflake_timestamp($id, '$self->{layout}')";
 }
 
