@@ -25,7 +25,7 @@ my $node = Snowflake::Node->create('main',
 system_or_bail('prlimit', "--pid=$node->{_pid}", '--as=' . 2**30, '--cpu=300');
 
 my %count;
-for my $number (0 .. ceil(($ENV{STATEMENTS} // 2000) / $per_scene) - 1)
+for my $number (0 .. ceil(($ENV{STATEMENTS} // 2800) / $per_scene) - 1)
 {
 	srand $seed * 100_003 + $number;
 	my ($layout, $timeless) = ($layouts[ $number % @layouts ], $number % 2);
