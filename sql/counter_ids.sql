@@ -20,6 +20,7 @@ SET check_function_bodies = off;
 CREATE INDEX ON indexed (snowflake_timestamp(id));
 RESET check_function_bodies;
 SELECT object, problem, hint FROM snowflake_check() WHERE object ~ 'indexed';
+ANALYZE indexed;
 CREATE TABLE system (LIKE t);
 INSERT INTO system VALUES (-99, 1), (snowflake_nextval(), 2);
 CREATE FUNCTION made(id bigint) RETURNS timestamptz LANGUAGE plpgsql AS 'BEGIN RETURN snowflake_timestamp(id); END';
@@ -87,7 +88,9 @@ SELECT outcome(statement), statement FROM unnest(ARRAY(SELECT 'SELECT FROM t WHE
 	$$TS < CUT AND TS > '2025-01-01 01:00'$$, $$TS BETWEEN '2025-01-02' AND 'infinity'$$, 'TS > CUT OR n = 1',
 	$$(TS < CUT AND TS > '2025-01-02') OR n = 1$$, 'CASE WHEN id < 1000 THEN created ELSE TS END > CUT', 'CASE WHEN id < 1000 THEN true ELSE TS < CUT END',
 	'coalesce(created, TS) > CUT', $$TS BETWEEN costly() AND 'infinity'$$, $$TS::date BETWEEN costly()::date AND 'infinity'$$,
-	$$TS < 'infinity' AND id > snowflake_min_id(costly())$$, 'snowflake_timestamp_or_null(id) < CUT', 'snowflake_shard(id) = 0'])) || ARRAY[
+	$$TS < 'infinity' AND id > snowflake_min_id(costly())$$, 'snowflake_timestamp_or_null(id) < CUT',
+	$$TS > costly() AND (TS < 'infinity' OR n = 7)$$, 'TS > costly() AND extract(hour FROM TS) < 30', $$snowflake_min_id(costly()) <= id AND TS < 'infinity'$$,
+	'snowflake_shard(id) = 0'])) || ARRAY[
 	'SELECT TS FROM t ORDER BY TS DESC LIMIT 1', 'SELECT TS FROM t ORDER BY id DESC LIMIT 1', 'SELECT at FROM timed ORDER BY at DESC, id DESC LIMIT 1',
 	'SELECT TS FROM parted ORDER BY 1 DESC LIMIT 1', 'SELECT FROM system WHERE TS > CUT', 'SELECT FROM indexed WHERE TS > CUT',
 	$$SELECT FROM (SELECT * FROM timed WHERE at < 'infinity') s WHERE at > costly()$$, $$SELECT FROM united WHERE at BETWEEN CUT AND 'infinity'$$,
@@ -98,6 +101,15 @@ SELECT outcome(statement), statement FROM unnest(ARRAY(SELECT 'SELECT FROM t WHE
 SELECT layout, id, outcome(format('SELECT FROM (SELECT %s::bigint AS id OFFSET 0) s WHERE snowflake_timestamp(id, %L) < now()', id, layout))
 FROM (VALUES ('standard', 1099511627776), ('js53', 14745600000), ('twitter', 1099511627776)) v (layout, first), generate_series(first - 1, first) id;
 
+-- A migration may set what a dump does, but its statements are not excused.
+SET check_function_bodies = off;
+\set VERBOSITY sqlstate
+WITH gone AS (DELETE FROM t WHERE snowflake_timestamp(id) < '2025-06-01' RETURNING *) INSERT INTO system TABLE gone;
+COPY (DELETE FROM t WHERE snowflake_timestamp(id) < '2025-06-01' RETURNING id) TO stdout;
+INSERT INTO indexed VALUES (4);
+DELETE FROM indexed WHERE id = 4;
+RESET check_function_bodies;
+
 -- A generic plan cannot rely on its bound.
 SET plan_cache_mode = force_generic_plan;
 PREPARE since (timestamptz) AS SELECT n FROM t WHERE snowflake_timestamp(id) > $1;
@@ -107,15 +119,14 @@ EXECUTE since ('2020-01-01');
 
 -- The error does not reveal a row that a view or a policy hides.
 CREATE FUNCTION shown(n int) RETURNS boolean STABLE COST 10000 LANGUAGE plpgsql AS 'BEGIN RETURN n = 4; END';
-SET app.n = 4;
-CREATE VIEW hiding WITH (security_barrier) AS SELECT * FROM timed WHERE n = current_setting('app.n')::int;
+CREATE VIEW hiding WITH (security_barrier) AS SELECT * FROM timed WHERE shown(n);
 CREATE VIEW hiding_ids WITH (security_barrier) AS SELECT * FROM t WHERE shown(n);
 CREATE VIEW hiding_null WITH (security_barrier) AS SELECT *, snowflake_timestamp_or_null(id) AS at FROM t WHERE shown(n);
-SELECT outcome(statement), statement FROM unnest(ARRAY['SELECT FROM hiding WHERE at < CUT', 'DELETE FROM hiding WHERE at < CUT',
+SELECT outcome(statement), statement FROM unnest(ARRAY['SELECT FROM hiding WHERE at < CUT', 'SELECT FROM hiding WHERE at IS NOT NULL', 'DELETE FROM hiding WHERE at < CUT',
 	'SELECT FROM hiding_ids WHERE TS < CUT', 'SELECT FROM hiding_null WHERE at < CUT']) statement;
 
--- A view's own column may be computed before a costly condition of that view, so the check warns of it.
-CREATE VIEW hiding_badly WITH (security_barrier) AS SELECT *, snowflake_timestamp(id) AS at FROM t WHERE shown(n);
+-- A view's own column may be computed before a join of that view, so the check warns of it.
+CREATE VIEW hiding_badly WITH (security_barrier) AS SELECT *, snowflake_timestamp(id) AS at FROM t WHERE n IN (SELECT n FROM narrow);
 SELECT problem FROM snowflake_check() WHERE problem ~ 'hiding_badly';
 CREATE ROLE regress_counter_reader;
 GRANT USAGE ON SCHEMA counter_ids TO regress_counter_reader;

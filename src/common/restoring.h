@@ -19,21 +19,27 @@
 static inline bool
 is_restoring(void)
 {
+	PlannedStmt *plan;
+
 	if (IsBinaryUpgrade || check_function_bodies)
 		return IsBinaryUpgrade;
-	switch (ActivePortal ? ActivePortal->commandTag : CMDTAG_UNKNOWN)
+	plan = ActivePortal ? PortalGetPrimaryStmt(ActivePortal) : NULL;
+	switch (plan ? ActivePortal->commandTag : CMDTAG_UNKNOWN)
 	{
 		case CMDTAG_ALTER_DOMAIN:
 		case CMDTAG_ALTER_FOREIGN_TABLE:
 		case CMDTAG_ALTER_TABLE:
-		case CMDTAG_COPY:
 		case CMDTAG_CREATE_FOREIGN_TABLE:
 		case CMDTAG_CREATE_INDEX:
 		case CMDTAG_CREATE_TABLE:
 		case CMDTAG_CREATE_TRIGGER:
-		case CMDTAG_INSERT:
 		case CMDTAG_REFRESH_MATERIALIZED_VIEW:
 			return true;
+		case CMDTAG_COPY:
+			return castNode(CopyStmt, plan->utilityStmt)->is_from;
+		case CMDTAG_INSERT:
+			/* A dump's INSERT has only its table and its values. */
+			return list_length(plan->rtable) <= 2;
 		default:
 			return IsParallelWorker();
 	}

@@ -137,14 +137,17 @@ id_timestamp(const Layout *layout, int64 id)
 
 /*
  * Earlier releases read a counter's id as the epoch, and a dump of an index or
- * a view over such ids must restore whole.  So this returns during a restore.
+ * a view over such ids must restore whole.  Nor may such an index keep its
+ * table from being analyzed.  So this returns in those two cases.
  */
 static void
 refuse_timeless(const Layout *layout, int64 id)
 {
 	long long first = layout_counters_end(layout);
+	CommandTag tag = ActivePortal ? ActivePortal->commandTag : CMDTAG_UNKNOWN;
 
-	if (!is_restoring())
+	if (!is_restoring() && tag != CMDTAG_ANALYZE && tag != CMDTAG_VACUUM &&
+		MyBackendType != B_AUTOVAC_WORKER)
 		ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
 				errmsg("id %lld holds no time", (long long) id),
 				errdetail("In layout \"%s\", an id below %lld came from a counter or was written by hand.",

@@ -31,7 +31,7 @@
 /*
  * What the planner is told that snowflake_timestamp() costs, in operators.  It
  * really costs about one, but it raises an error for an id that holds no time.
- * At this cost a scan tests its simple conditions first, and a sort with a
+ * At this cost a join tests its simple conditions first, and a sort with a
  * LIMIT leaves the call until after the LIMIT.
  */
 #define DECODER_COST 11
@@ -129,4 +129,6 @@ notice_paths(PlannerInfo *root, RelOptInfo *rel, Index number,
 		time_paths_add(root, rel);
 	if (previous_paths_hook)
 		previous_paths_hook(root, rel, number, entry);
+	if (may_rewrite())
+		timeless_decode_last(rel);
 }

@@ -1,6 +1,6 @@
 /*
  * table_expressions.c
- *		The expressions in a table's own definition.
+ *		Finds calls of snowflake_timestamp() in a table's own definition.
  *
  * The caller has locked the table.  We look at no other, not even its
  * partitions, so the cost does not depend on how many there are.
@@ -15,17 +15,15 @@
 #include "utils/rel.h"
 #include "utils/syscache.h"
 
+#include "catalog/our_function.h"
 #include "time_query/table_expressions.h"
 
 static List *add_stored(List *expressions, int cache, Oid key,
 						AttrNumber field);
-static bool calls(Node *node, void *function);
 
-/*
- * Does an index, the partition key or, if asked, a CHECK constraint call it?
- */
+/* In an index, the partition key or, if asked, a CHECK constraint? */
 bool
-table_calls(Oid table, bool with_checks, Oid function)
+table_calls_decoder(Oid table, bool with_checks)
 {
 	Relation relation = relation_open(table, NoLock);
 	TupleConstr *rules = RelationGetDescr(relation)->constr;
@@ -46,7 +44,14 @@ table_calls(Oid table, bool with_checks, Oid function)
 		expressions =
 			lappend(expressions, stringToNode(rules->check[i].ccbin));
 	relation_close(relation, NoLock);
-	return calls((Node *) expressions, &function);
+	return calls_decoder((Node *) expressions, NULL);
+}
+
+bool
+calls_decoder(Node *node, void *context)
+{
+	return node != NULL && (is_call_of(node, "snowflake_timestamp") ||
+							expression_tree_walker(node, calls_decoder, NULL));
 }
 
 /* An index may have been dropped concurrently. */
@@ -65,15 +70,4 @@ add_stored(List *expressions, int cache, Oid key, AttrNumber field)
 			lappend(expressions, stringToNode(TextDatumGetCString(tree)));
 	ReleaseSysCache(row);
 	return expressions;
-}
-
-static bool
-calls(Node *node, void *function)
-{
-	if (node == NULL)
-		return false;
-	if (IsA(node, FuncExpr) &&
-		((FuncExpr *) node)->funcid == *(Oid *) function)
-		return true;
-	return expression_tree_walker(node, calls, function);
 }

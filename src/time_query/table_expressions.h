@@ -1,10 +1,13 @@
 /*
  * table_expressions.h
- *		The expressions in a table's own definition.
+ *		Finds calls of snowflake_timestamp() in a table's own definition.
  */
 #ifndef SNOWFLAKE_TABLE_EXPRESSIONS_H
 #define SNOWFLAKE_TABLE_EXPRESSIONS_H
 
-extern bool table_calls(Oid table, bool with_checks, Oid function);
+#include "nodes/nodes.h"
+
+extern bool table_calls_decoder(Oid table, bool with_checks);
+extern bool calls_decoder(Node *node, void *context);
 
 #endif

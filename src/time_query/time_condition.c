@@ -92,8 +92,7 @@ time_condition_rewrite(TimeRewrite *rewrite, Node *condition)
 	 */
 	checks_count = (children != NULL && children[found.table] != NULL) ||
 				   constraint_exclusion == CONSTRAINT_EXCLUSION_ON;
-	if (found.joins ||
-		table_calls(table->relid, checks_count, found.call->funcid))
+	if (found.joins || table_calls_decoder(table->relid, checks_count))
 		conditions = lappend(conditions, condition);
 	else if (table->inh || found.is_rough)
 		conditions = lappend(conditions,
@@ -120,7 +119,7 @@ time_condition_for_child(PlannerInfo *root, Node *condition)
 	if (!match_either_way(&(TimeRewrite){root}, condition, &found))
 		return NULL;
 	table = planner_rt_fetch(found.table, root);
-	if (table_calls(table->relid, true, found.call->funcid))
+	if (table_calls_decoder(table->relid, true))
 		return condition;
 	return table->inh || found.is_rough ? NULL : makeBoolConst(true, false);
 }

@@ -127,6 +127,7 @@ add_scan(PlannerInfo *root, IndexOptInfo *index, List *order,
 	IndexPath *scan;
 	ListCell *cell;
 
+	plain.rel = &table;
 	plain.amhasgetbitmap = false;
 	table.indexlist = list_make1(&plain);
 	table.pathlist = table.joininfo = NIL;

@@ -60,10 +60,9 @@ time_rewrite_conditions(PlannerInfo *root, RelOptInfo *rel)
 	if (rel->reloptkind == RELOPT_BASEREL)
 	{
 		rewrite_join_tree(&rewrite, (Node *) tree, &top);
-
-		/* A barrier view's own conditions should come before a check. */
-		top = timeless_checks(rewrite.calls, top, root->parent_root == NULL);
-		tree->quals = (Node *) list_concat((List *) tree->quals, top);
+		tree->quals =
+			(Node *) list_concat((List *) tree->quals,
+								 timeless_checks(rewrite.calls, top));
 	}
 	/* A partition or child table inherits its parent's rewritten conditions. */
 	else if (!OidIsValid(root->append_rel_array[rel->relid]->parent_reloid))
@@ -139,8 +138,7 @@ rewrite_with_checks(TimeRewrite *rewrite, Node *condition)
 	{
 		List *parts = make_ands_implicit((Expr *) condition);
 
-		parts =
-			list_concat(parts, timeless_checks(rewrite->calls, parts, false));
+		parts = list_concat(parts, timeless_checks(rewrite->calls, parts));
 		condition = (Node *) make_ands_explicit(parts);
 	}
 	rewrite->calls = outer_calls;

@@ -8,10 +8,10 @@
  *		(id < <the first id with a time> AND <the lower bounds>
  *		 AND snowflake_timestamp(id) IS NULL) IS NOT NULL
  *
- * The lower bounds are repeated, since the planner may test this condition
- * before them.  The planner does not look inside IS NOT NULL.  So it spends no
- * time on estimates, and it cannot answer from an index on the time, which an
- * earlier release may have built over such ids.
+ * The lower bounds are repeated, since those that belong to a join are tested
+ * only after the table's own conditions.  The planner does not look inside IS
+ * NOT NULL.  So it spends no time on estimates, and it cannot answer from an
+ * index on the time, which an earlier release may have built over such ids.
  */
 #include "postgres.h"
 
@@ -22,10 +22,11 @@
 #include "utils/fmgroids.h"
 
 #include "catalog/our_function.h"
+#include "time_query/table_expressions.h"
 #include "time_query/time_condition.h"
 #include "time_query/timeless.h"
 
-static Expr *check_for(FuncExpr *call, List *conditions, bool is_cheap);
+static Expr *check_for(FuncExpr *call, List *conditions);
 static Expr *is_timeless(const FuncExpr *call);
 static Expr *null_test(Expr *value, NullTestType type);
 static bool is_lower_bound(OpExpr *op, const FuncExpr *call);
@@ -33,25 +34,39 @@ static bool is_lower_bound(OpExpr *op, const FuncExpr *call);
 /*
  * Returns the checks for these calls of the decoder, whose comparisons have
  * become ranges among the ANDed conditions.
- *
- * A costly check makes scans turn parallel too soon.  But a cheap one is
- * tested before any lower bound that it does not repeat.  So the caller asks
- * for cheap checks only if the conditions include every lower bound.
  */
 List *
-timeless_checks(List *calls, List *conditions, bool is_cheap)
+timeless_checks(List *calls, List *conditions)
 {
 	List *checks = NIL;
 	ListCell *cell;
 
 	foreach (cell, calls)
 	{
-		Expr *check = check_for(lfirst(cell), conditions, is_cheap);
+		Expr *check = check_for(lfirst(cell), conditions);
 
 		if (check != NULL)
 			checks = lappend(checks, check);
 	}
 	return checks;
+}
+
+/*
+ * Has a scan test the conditions that call the decoder after all its others.
+ * So a row that a lower bound leaves out, or that a barrier view's condition
+ * on the same table hides, raises no error.  The scan's paths have their costs
+ * already, and the planner reads these once more only to sort the conditions.
+ */
+void
+timeless_decode_last(RelOptInfo *rel)
+{
+	ListCell *cell;
+
+	foreach (cell, rel->baserestrictinfo)
+		if (calls_decoder((Node *) lfirst_node(RestrictInfo, cell)->clause,
+						  NULL))
+			lfirst_node(RestrictInfo, cell)->eval_cost.per_tuple +=
+				rel->baserestrictcost.per_tuple;
 }
 
 /* Makes a condition true of an id without a time, which the check judges. */
@@ -63,7 +78,7 @@ timeless_or(const FuncExpr *call, Expr *condition)
 
 /* Returns NULL if a constant bound already leaves such ids out. */
 static Expr *
-check_for(FuncExpr *call, List *conditions, bool is_cheap)
+check_for(FuncExpr *call, List *conditions)
 {
 	int64 first = layout_counters_end(layout_of_call((Node *) call));
 	List *parts = NIL;
@@ -85,7 +100,7 @@ check_for(FuncExpr *call, List *conditions, bool is_cheap)
 	}
 
 	call = copyObject(call);
-	call->location = is_cheap ? CHEAP_CALL : -1;
+	call->location = CHEAP_CALL;
 	parts = lappend(lcons(is_timeless(call), parts),
 					null_test((Expr *) call, IS_NULL));
 	return null_test(make_andclause(parts), IS_NOT_NULL);

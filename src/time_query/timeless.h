@@ -5,15 +5,17 @@
 #ifndef SNOWFLAKE_TIMELESS_H
 #define SNOWFLAKE_TIMELESS_H
 
-#include "nodes/primnodes.h"
+#include "nodes/pathnodes.h"
 
 /*
- * A call of the decoder with this location is charged its real cost.  To the
- * server, every negative location means "unknown".
+ * A check's call of the decoder has this location, and is charged its real
+ * cost so that scans do not turn parallel too soon.  To the server, every
+ * negative location means "unknown".
  */
 #define CHEAP_CALL (-2)
 
-extern List *timeless_checks(List *calls, List *conditions, bool is_cheap);
+extern List *timeless_checks(List *calls, List *conditions);
+extern void timeless_decode_last(RelOptInfo *rel);
 extern Expr *timeless_or(const FuncExpr *call, Expr *condition);
 
 #endif
