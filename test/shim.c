@@ -3,11 +3,9 @@
  *		Preloaded into test servers, ahead of libfaketime.
  *
  * SHIM_HOSTNAME stands in for the host's name.  A library in the directory
- * SHIM_LIBRARIES is loaded in place of the installed one of that name.  While
- * the file SHIM_COARSE_CLOCK exists, the coarse clock stands at its
- * modification time.  With SHIM_SNAPSHOT_OF, the working directory has the
- *inode and birth time of that directory on another device, as a disk snapshot
- *has.
+ * SHIM_LIBRARIES is loaded in place of the installed one of that name.  With
+ * SHIM_SNAPSHOT_OF, the working directory has the inode and birth time of that
+ * directory on another device, as a disk snapshot has.
  *
  * We also take select() and epoll_wait() away from libfaketime, which turns
  * itself off during them.  Signal handlers run then, and PostgreSQL 15 forks
@@ -51,24 +49,6 @@ dlopen(const char *path, int flags)
 	if (directory != NULL && path != NULL && strchr(path, '/') != NULL)
 		snprintf(other, sizeof(other), "%s%s", directory, strrchr(path, '/'));
 	return next(access(other, R_OK) == 0 ? other : path, flags);
-}
-
-int
-clock_gettime(clockid_t clock, struct timespec *now)
-{
-	static int (*next)(clockid_t, struct timespec *);
-	const char *path;
-	struct stat file;
-
-	if (clock == CLOCK_REALTIME_COARSE &&
-		(path = getenv("SHIM_COARSE_CLOCK")) != NULL && stat(path, &file) == 0)
-	{
-		*now = file.st_mtim;
-		return 0;
-	}
-	if (next == NULL)
-		next = dlsym(RTLD_NEXT, "clock_gettime");
-	return next(clock, now);
 }
 
 int

@@ -124,10 +124,8 @@ citus_table_of_shard(Oid shard)
 static void
 forget_group(Datum arg, Oid relation)
 {
-	if (OidIsValid(relation) && relation != group_catalog)
-		return;
-	group = -1;
-	settings.shard_changes++;
+	if (!OidIsValid(relation) || relation == group_catalog)
+		group = -1;
 }
 
 static Oid

@@ -43,36 +43,6 @@ clock_now(void)
 	return Max(now, 0);
 }
 
-/* A much cheaper reading that is never later than clock_now(). */
-static inline int64
-clock_coarse(void)
-{
-#ifdef CLOCK_REALTIME_COARSE
-	struct timespec now;
-
-	if (clock_gettime(CLOCK_REALTIME_COARSE, &now) == 0)
-		return (int64) now.tv_sec * 1000 + (uint32) now.tv_nsec / 1000000;
-#endif
-	return clock_now();
-}
-
-/*
- * The most by which we trust clock_coarse() to trail clock_now().  Linux keeps
- * the coarse clock within two timer ticks.  If the CPU that updates it stalls
- * for five ticks, any busy CPU takes over.
- */
-static inline int64
-clock_coarse_lag(void)
-{
-#ifdef CLOCK_REALTIME_COARSE
-	struct timespec tick;
-
-	if (clock_getres(CLOCK_REALTIME_COARSE, &tick) == 0 && tick.tv_sec == 0)
-		return 7 * ((tick.tv_nsec + 999999) / 1000000);
-#endif
-	return TIME_END; /* not at all */
-}
-
 /* A clock that nobody can set.  On Linux it runs on through a suspend. */
 static inline int64
 clock_steady(void)

@@ -55,7 +55,6 @@ static bool check_shard_list(char **text, void **extra, GucSource source);
 static bool check_lease_shards(char **text, void **extra, GucSource source);
 static bool check_coordinator(char **text, void **extra, GucSource source);
 static bool check_ip_network(char **text, void **extra, GucSource source);
-static void count_shard_change(int number, void *extra);
 static void assign_shard_id(int number, void *extra);
 static void assign_logical_shards(const char *text, void *extra);
 static void assign_lease_shards(const char *text, void *extra);
@@ -308,7 +307,7 @@ define_shard_settings(void)
 							"The datacenter part of the shard.",
 							"-1 means that the shard is not split.",
 							&settings.datacenter_id, -1, -1, PG_INT32_MAX,
-							PGC_SIGHUP, FLAGS, NULL, count_shard_change, NULL);
+							PGC_SIGHUP, FLAGS, NULL, NULL, NULL);
 	DefineCustomStringVariable("snowflake.logical_shards",
 							   "The shards that a call may name.", NULL,
 							   &logical_shards_text, "", PGC_SIGHUP, FLAGS,
@@ -321,8 +320,8 @@ define_shard_settings(void)
 	DefineCustomEnumVariable("snowflake.on_copy",
 							 "What a copy of another server does with that server's shards.",
 							 NULL, &settings.on_copy, ON_COPY_REFUSE,
-							 copy_policies, PGC_SIGHUP, FLAGS, NULL,
-							 count_shard_change, NULL);
+							 copy_policies, PGC_SIGHUP, FLAGS, NULL, NULL,
+							 NULL);
 	DefineCustomStringVariable("snowflake.coordinator",
 							   "The etcd or ZooKeeper that holds the leases.",
 							   NULL, &settings.coordinator, "", PGC_SIGHUP,
@@ -437,22 +436,14 @@ check_ip_network(char **text, void **extra, GucSource source)
 }
 
 static void
-count_shard_change(int number, void *extra)
-{
-	settings.shard_changes++;
-}
-
-static void
 assign_shard_id(int number, void *extra)
 {
-	settings.shard_changes++;
 	settings.shard_is_shared = extra != NULL;
 }
 
 static void
 assign_logical_shards(const char *text, void *extra)
 {
-	settings.shard_changes++;
 	settings.logical_shards = extra;
 }
 

@@ -53,9 +53,6 @@ typedef struct Settings
 	/* Does shard_id come from where Citus may have copied it to every node? */
 	bool shard_is_shared;
 
-	/* Counts changes to whatever chooses the shard. */
-	uint64 shard_changes;
-
 	/* A setting whose value was lost when the library was loaded. */
 	const char *rejected;
 } Settings;

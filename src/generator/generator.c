@@ -7,7 +7,6 @@
  * first id also makes sure, without a lock, that the copy still holds.
  * Whatever the hot path cannot do goes to the slow path, which takes a new
  * copy, renews the marks, waits or refuses, and then makes the same swap.
- * Ahead of both is the short cut in burst.h.
  */
 #include "postgres.h"
 
@@ -28,7 +27,6 @@
 #include "shard/shard.h"
 #include "horizon/pending.h"
 #include "generator/admission.h"
-#include "generator/burst.h"
 #include "generator/generator.h"
 
 /* Sleeps in ms: short enough to notice soon that the clock was corrected. */
@@ -45,10 +43,6 @@ static bool limits_proven;
 /* The hot path issues id times before this; 0 shuts it. */
 static int64 hot_until;
 
-static Burst burst;
-static int64 coarse_lag;
-
-static pg_noinline int64 next_by_clock(const Layout *layout, int64 requested);
 static pg_noinline int64 next_slowly(const Layout *layout, int64 requested);
 static int64 resume(void);
 static int64 draw_or_wait(const Layout *layout, int64 requested);
@@ -56,7 +50,6 @@ static bool renew_file_mark(const Admission *admission, Waited *waited);
 static int64 draw(const Layout *layout, int64 requested,
 				  const Admission *admission);
 static pg_attribute_always_inline int64 take_position(const Layout *layout,
-													  int64 requested,
 													  int32 shard, int64 now,
 													  int64 until);
 static int64 within_limits(int64 time);
@@ -66,10 +59,18 @@ static int64 nap(int64 ms, const char *event);
 int64
 generator_next(const Layout *layout, int64 requested)
 {
-	int64 id = burst_next(&burst, layout, requested);
+	int32 shard;
+	int64 id = -1;
 
-	if (id < 0)
-		id = next_by_clock(layout, requested);
+	layout_switch_require(layout);
+	if (hot_until == 0)
+		hot_until = resume();
+	if (hot_until > 0 &&
+		(shard = shard_find(layout, requested, &limits.claim)) >= 0 &&
+		origin_allows(shard))
+		id = take_position(layout, shard, clock_now(), hot_until);
+	if (unlikely(id < 0))
+		id = next_slowly(layout, requested);
 	pg_atomic_write_u64(&my_slot->last_id, id);
 	slot_count(COUNT_IDS);
 	return id;
@@ -96,22 +97,6 @@ generator_probe(const Layout *layout, int64 requested, int64 *floor)
 	if (!admission.unclaimed && copy.file.write_begun &&
 		admission.step.time >= copy.file.mark)
 		mark_file_retry();
-}
-
-static pg_noinline int64
-next_by_clock(const Layout *layout, int64 requested)
-{
-	int32 shard;
-	int64 id = -1;
-
-	layout_switch_require(layout);
-	if (hot_until == 0)
-		hot_until = resume();
-	if (hot_until > 0 &&
-		(shard = shard_find(layout, requested, &limits.claim)) >= 0 &&
-		origin_allows(shard))
-		id = take_position(layout, requested, shard, clock_now(), hot_until);
-	return likely(id >= 0) ? id : next_slowly(layout, requested);
 }
 
 /*
@@ -147,7 +132,6 @@ next_slowly(const Layout *layout, int64 requested)
 
 	slot_take();
 	pending_take();
-	coarse_lag = clock_coarse_lag();
 	hot_until = 0;
 	limits_proven = false;
 	PG_TRY();
@@ -226,7 +210,7 @@ draw(const Layout *layout, int64 requested, const Admission *admission)
 	if (admission->step.time >= database_mark_until(&limits.database))
 		database_mark_cover(admission->step.time, limits.version,
 							&limits.database);
-	return take_position(layout, requested, admission->shard, admission->now,
+	return take_position(layout, admission->shard, admission->now,
 						 within_limits(limits.file.mark));
 }
 
@@ -235,8 +219,7 @@ draw(const Layout *layout, int64 requested, const Admission *admission)
  * the id; otherwise -1.  "now" was read after the call began.
  */
 static pg_attribute_always_inline int64
-take_position(const Layout *layout, int64 requested, int32 shard, int64 now,
-			  int64 until)
+take_position(const Layout *layout, int32 shard, int64 now, int64 until)
 {
 	pg_atomic_uint64 *cursor = cursor_for(layout, shard);
 	uint64 old = pg_atomic_read_u64(cursor);
@@ -262,22 +245,6 @@ take_position(const Layout *layout, int64 requested, int32 shard, int64 now,
 	if (unlikely(gate_version() != limits.version))
 		return -1;
 
-	burst.version = 0;
-	if (step.time > now)
-	{
-		uint64 first = step.position & ~field_max(layout->sequence_bits);
-
-		burst = (Burst){.version = limits.version,
-						.shard_changes = settings.shard_changes,
-						.layout = *layout,
-						.requested = requested,
-						.cursor = cursor,
-						.first_position = first,
-						.first_id = cursor_id(layout, first, shard),
-						.time = step.time,
-						.least_lead =
-							step.time - now >= coarse_lag ? coarse_lag : 0};
-	}
 	database_mark_drawn = Max(database_mark_drawn, step.time);
 	return cursor_id(layout, step.position, shard);
 }
@@ -327,6 +294,5 @@ generator_end_transaction(bool is_committing)
 	if (database_mark_drawn >= 0 && is_committing)
 		database_mark_commit();
 	database_mark_drawn = -1;
-	burst.version = 0;
 	hot_until = 0;
 }

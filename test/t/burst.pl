@@ -1,14 +1,11 @@
-# The rest of a tick that is ahead of the clock is drawn by a short cut.
-# Whatever changes meanwhile must still count from the very next id.
+# Whatever changes while a transaction draws ahead of the clock must count from the very next id.
 use strict;
 use warnings;
 
-use PostgreSQL::Test::Utils;
 use Snowflake::Node;
 use Test::More;
 
-my $coarse_clock = PostgreSQL::Test::Utils::tempdir . '/coarse';
-my $node = Snowflake::Node->create('main', layouts => 1, clock => 0, env => { SHIM_COARSE_CLOCK => $coarse_clock },
+my $node = Snowflake::Node->create('main', layouts => 1, clock => 0,
 	conf => { 'snowflake.logical_shards' => '1-2', 'snowflake.max_wait' => 0 });
 my $session = $node->session;
 my $t = time;
@@ -38,14 +35,6 @@ sub after
 
 burst();
 is(after("'js53'"), '7|00:00:00.2', 'a burst carries on');
-
-# Only the short cut reads the coarse clock, so only it can be misled by one.
-burst();
-append_to_file($coarse_clock, '');
-utime $t, $t, $coarse_clock or die "utime: $!";
-$node->freeze($t + 1);
-is(after("'js53'"), '7|-00:00:00.8', 'the short cut is what draws it');
-unlink $coarse_clock;
 
 burst();
 $node->freeze($t + 1);
