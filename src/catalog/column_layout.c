@@ -20,87 +20,55 @@
 #include "catalog/catalog_rows.h"
 #include "catalog/column_layout.h"
 
-/*
- * Foreign keys can form cycles.  An answer that met a column still under way
- * lacks that column's evidence, and so holds for the current look-up alone.
- */
-typedef struct Visit
+typedef struct Search
 {
-	Oid key[2]; /* the table, and the column's number */
-	int64 lookup;
-	bool is_final;
-	ColumnLayout has;
-} Visit;
+	Snapshot as_of;
+	List *
+		visited; /* of Form_pg_attribute, since foreign keys can form cycles */
+} Search;
 
-static ColumnLayout visit(LayoutSearch *search, Oid table, const char *name,
-						  bool *is_final);
-static ColumnLayout follow_parents(LayoutSearch *search,
-								   Form_pg_attribute column, bool *is_final);
-static ColumnLayout follow_keys(LayoutSearch *search, Form_pg_attribute column,
-								bool *is_final);
+static ColumnLayout visit(Search *search, Oid table, const char *name);
+static ColumnLayout follow_parents(Search *search, Form_pg_attribute column);
+static ColumnLayout follow_keys(Search *search, Form_pg_attribute column);
 static void merge(ColumnLayout *into, ColumnLayout other);
 
 ColumnLayout
-column_layout_in(LayoutSearch *search, Oid table, const char *column)
+column_layout(Snapshot as_of, Oid table, const char *column)
 {
-	search->lookups++;
-	return visit(search, table, column, &(bool){true});
+	return visit(&(Search){as_of}, table, column);
 }
 
-/* Returns false unless the column exists and has one layout. */
-bool
-column_layout(Oid table, const char *column, ColumnLayout *result)
-{
-	*result = column_layout_in(&(LayoutSearch){0}, table, column);
-	return result->evidence == LAYOUT_KNOWN;
-}
-
+/* A column that was reached before has given its evidence already. */
 static ColumnLayout
-visit(LayoutSearch *search, Oid table, const char *name, bool *is_final)
+visit(Search *search, Oid table, const char *name)
 {
 	HeapTuple row = name ? SearchSysCacheCopyAttName(table, name) : NULL;
-	Form_pg_attribute column;
 	ColumnLayout has = {LAYOUT_NONE};
-	Visit *entry;
-	bool found;
-	bool is_whole = true;
+	Form_pg_attribute column;
+	ListCell *cell;
 
 	check_stack_depth();
 	CHECK_FOR_INTERRUPTS();
 	if (row == NULL)
 		return has;
 	column = (Form_pg_attribute) GETSTRUCT(row);
-	has = column_default_layout(search->as_of, column);
-	if (has.evidence != LAYOUT_NONE)
-		return has;
-
-	if (search->visited == NULL)
-		search->visited =
-			hash_create("snowflake columns", 16,
-						&(HASHCTL){.keysize = sizeof(entry->key),
-								   .entrysize = sizeof(Visit),
-								   .hcxt = search->context
-											   ? search->context
-											   : CurrentMemoryContext},
-						HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
-	entry = hash_search(search->visited, (Oid[]){table, column->attnum},
-						HASH_ENTER, &found);
-	if (!found || (!entry->is_final && entry->lookup != search->lookups))
+	foreach (cell, search->visited)
 	{
-		*entry = (Visit){{table, column->attnum}, search->lookups};
-		if (column->attinhcount > 0)
-			has = follow_parents(search, column, &is_whole);
-		if (has.evidence == LAYOUT_NONE)
-			has = follow_keys(search, column, &is_whole);
-		entry->has = has;
-		entry->is_final = is_whole;
+		Form_pg_attribute seen = lfirst(cell);
+
+		if (seen->attrelid == table && seen->attnum == column->attnum)
+			return has;
 	}
-	*is_final &= entry->is_final;
-	return entry->has;
+	search->visited = lappend(search->visited, column);
+
+	has = column_default_layout(search->as_of, column);
+	if (has.evidence == LAYOUT_NONE && column->attinhcount > 0)
+		has = follow_parents(search, column);
+	return has.evidence == LAYOUT_NONE ? follow_keys(search, column) : has;
 }
 
 static ColumnLayout
-follow_parents(LayoutSearch *search, Form_pg_attribute column, bool *is_final)
+follow_parents(Search *search, Form_pg_attribute column)
 {
 	ColumnLayout has = {LAYOUT_NONE};
 	ListCell *cell;
@@ -111,13 +79,13 @@ follow_parents(LayoutSearch *search, Form_pg_attribute column, bool *is_final)
 		Oid parent =
 			((Form_pg_inherits) GETSTRUCT((HeapTuple) lfirst(cell)))->inhparent;
 
-		merge(&has, visit(search, parent, NameStr(column->attname), is_final));
+		merge(&has, visit(search, parent, NameStr(column->attname)));
 	}
 	return has;
 }
 
 static ColumnLayout
-follow_keys(LayoutSearch *search, Form_pg_attribute column, bool *is_final)
+follow_keys(Search *search, Form_pg_attribute column)
 {
 	ColumnLayout has = {LAYOUT_NONE};
 	ListCell *cell;
@@ -139,8 +107,7 @@ follow_keys(LayoutSearch *search, Form_pg_attribute column, bool *is_final)
 		for (int i = 0; i < count; i++)
 			if (from[i] == column->attnum)
 				merge(&has, visit(search, key->confrelid,
-								  get_attname(key->confrelid, to[i], true),
-								  is_final));
+								  get_attname(key->confrelid, to[i], true)));
 	}
 	has.by_foreign_key = true;
 	return has;

@@ -18,18 +18,8 @@ PG_FUNCTION_INFO_V1(snowflake_columns);
 Datum
 snowflake_columns(PG_FUNCTION_ARGS)
 {
-	FmgrInfo *call = fcinfo->flinfo;
-	ColumnLayout found;
-
-	/*
-	 * One search for the whole statement visits a chain of foreign keys once.
-	 */
-	if (call->fn_extra == NULL)
-		call->fn_extra =
-			MemoryContextAllocZero(call->fn_mcxt, sizeof(LayoutSearch));
-	((LayoutSearch *) call->fn_extra)->context = call->fn_mcxt;
-	found = column_layout_in(call->fn_extra, PG_GETARG_OID(0),
-							 NameStr(*PG_GETARG_NAME(1)));
+	ColumnLayout found =
+		column_layout(NULL, PG_GETARG_OID(0), NameStr(*PG_GETARG_NAME(1)));
 
 	InitMaterializedSRF(fcinfo, MAT_SRF_USE_EXPECTED_DESC);
 	if (found.evidence != LAYOUT_NONE)

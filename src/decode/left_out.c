@@ -178,12 +178,11 @@ check_tables(Node *node, void *function)
 static void
 check_table(Oid table, Oid function)
 {
-	LayoutSearch search = {0};
 	const char *column;
 
 	for (AttrNumber i = 1; (column = get_attname(table, i, true)) != NULL; i++)
 	{
-		ColumnLayout has = column_layout_in(&search, table, column);
+		ColumnLayout has = column_layout(NULL, table, column);
 		bool is_known = has.evidence == LAYOUT_KNOWN;
 		char *layout;
 

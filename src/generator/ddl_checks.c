@@ -88,8 +88,7 @@ check_default(Oid object, int column)
 	PushCopiedSnapshot(GetLatestSnapshot());
 	GetActiveSnapshot()->curcid = command;
 	name = row ? get_attname(object, (AttrNumber) column, false) : NULL;
-	old = row ? column_layout_in(&(LayoutSearch){GetActiveSnapshot()}, object,
-								 name)
+	old = row ? column_layout(GetActiveSnapshot(), object, name)
 			  : domain_default_layout(GetActiveSnapshot(), object);
 	PopActiveSnapshot();
 	if (old.evidence != LAYOUT_KNOWN || layout_equal(&old.layout, &new.layout))

@@ -111,7 +111,8 @@ resolve(Target *target)
 				errmsg("table \"%s\" has no column \"%s\"",
 					   RelationGetRelationName(table), column),
 				errhint("Write the name without quotes, in the case that the table has."));
-	if (!column_layout(oid, column, &target->has))
+	target->has = column_layout(NULL, oid, column);
+	if (target->has.evidence != LAYOUT_KNOWN)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("column \"%s\" of table \"%s\" has no single snowflake layout",
 					   column, RelationGetRelationName(table)),
@@ -171,15 +172,13 @@ check_table(Oid table)
 static const char *
 generating_column(Relation table)
 {
-	LayoutSearch search = {0};
 	const char *column = NULL;
 
 	for (int number = 1; number <= table->rd_att->natts; number++)
 	{
 		const char *name =
 			get_attname(RelationGetRelid(table), (AttrNumber) number, true);
-		ColumnLayout has =
-			column_layout_in(&search, RelationGetRelid(table), name);
+		ColumnLayout has = column_layout(NULL, RelationGetRelid(table), name);
 
 		if (has.evidence == LAYOUT_NONE || has.by_foreign_key)
 			continue;

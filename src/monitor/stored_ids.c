@@ -46,10 +46,10 @@ snowflake_internal_time_ahead(PG_FUNCTION_ARGS)
 {
 	const char *column = NameStr(*PG_GETARG_NAME(1));
 	int64 time = clock_now() + settings_healthy_lead() + NOTABLE_DRIFT;
-	ColumnLayout has;
+	ColumnLayout has = column_layout(NULL, PG_GETARG_OID(0), column);
 	int64 id;
 
-	if (!column_layout(PG_GETARG_OID(0), column, &has) ||
+	if (has.evidence != LAYOUT_KNOWN ||
 		(id = layout_max_id(&has.layout, time)) == PG_INT64_MAX ||
 		(id = find_id(PG_GETARG_OID(0), column, id + 1, PG_INT64_MAX)) < 0)
 		PG_RETURN_NULL();
@@ -61,9 +61,9 @@ Datum
 snowflake_internal_has_timeless(PG_FUNCTION_ARGS)
 {
 	const char *column = NameStr(*PG_GETARG_NAME(1));
-	ColumnLayout has;
+	ColumnLayout has = column_layout(NULL, PG_GETARG_OID(0), column);
 
-	PG_RETURN_BOOL(column_layout(PG_GETARG_OID(0), column, &has) &&
+	PG_RETURN_BOOL(has.evidence == LAYOUT_KNOWN &&
 				   find_id(PG_GETARG_OID(0), column, 0,
 						   layout_counters_end(&has.layout) - 1) >= 0);
 }
