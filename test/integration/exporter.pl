@@ -9,7 +9,8 @@ use Snowflake::Util qw(spawn wait_until);
 use Test::More;
 
 my $node = Snowflake::Node->create('main', conf => { listen_addresses => '127.0.0.1' });
-$node->sql(q{CREATE ROLE exporter LOGIN IN ROLE pg_monitor; CREATE TABLE t (id bigint PRIMARY KEY DEFAULT snowflake_next_id('js53'));
+$node->sql(q{CREATE EXTENSION snowflake_layouts; CREATE ROLE exporter LOGIN IN ROLE pg_monitor;
+	CREATE TABLE t (id bigint PRIMARY KEY DEFAULT snowflake_next_id('js53'));
 	INSERT INTO t SELECT FROM generate_series(1, 5)});
 
 my $server = '127.0.0.1:' . $node->port;

@@ -3,12 +3,17 @@ use strict;
 use warnings;
 
 use PostgreSQL::Test::Utils;
+use Snowflake::Docs qw(examples);
 use Snowflake::Node;
 use Test::More;
 
-my $node = Snowflake::Node->create('main', layouts => 1);
+my $node = Snowflake::Node->create('main');
 local @ENV{qw(PGHOST PGPORT PGDATABASE PGUSER)} =
   ($node->host, $node->port, 'postgres', $node->sql('SELECT current_user'));
+
+my ($js53, $other_columns) = examples('clients', 'JSON');
+like($node->sql($js53), qr/^\d{15,16}\|2/, "the manual's example gives a small id and its time");
+is($node->sql($other_columns), '', 'and has no column of another layout');
 
 sub round_trip
 {
@@ -22,6 +27,7 @@ sub round_trip
 is(round_trip('strings', 'snowflake_id', 'standard'), '1000 of 1000', 'snowflake_id survives JSON');
 is(round_trip('small', 'bigint', 'js53'), '1000 of 1000', 'js53 survives JSON');
 like(round_trip('plain', 'bigint', 'standard'), qr/^\d{1,3} of 1000$/, 'a plain bigint does not');
+is($node->sql("CREATE TABLE forgot (id bigint DEFAULT snowflake_nextval()); $other_columns") =~ tr/|//, 3, "the manual's query finds each table of standard ids");
 
 my $file = $node->basedir . '/ids';
 is( $node->sql(

@@ -3,6 +3,7 @@ import java.sql.DriverManager;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Timestamp;
 import javax.persistence.Column;
 import javax.persistence.Entity;
 import javax.persistence.GeneratedValue;
@@ -10,13 +11,15 @@ import javax.persistence.GenerationType;
 import javax.persistence.Id;
 import javax.persistence.ManyToOne;
 import org.hibernate.Session;
+import org.hibernate.annotations.Formula;
 import org.hibernate.cfg.Configuration;
 
-/** java Keys URL.  The test puts the manual's declaration in place of each KEY. */
+/** java Keys URL.  The test puts the manual's declarations in place of KEY and TIME. */
 public final class Keys {
     @Entity(name = "orders")
     public static class Order {
         // KEY
+        // TIME
     }
 
     @Entity(name = "items")
@@ -62,6 +65,11 @@ public final class Keys {
         session.clear();
         System.out.println("single " + ((Item) session.get(Item.class, item.id)).parent.id.equals(order.id));
         System.out.println("bulk " + session.createQuery("select count(*) from items").uniqueResult());
+        Timestamp since = new Timestamp(System.currentTimeMillis() - 3_600_000);
+        System.out.println("fixture_time " + ((Order) session.get(Order.class, 1L)).createdAt);
+        System.out.println("created_at " + ((Order) session.get(Order.class, order.id)).createdAt.after(since));
+        System.out.println("recent "
+            + session.createQuery("from orders where snowflake_timestamp(id) >= :time").setTimestamp("time", since).list().size());
         session.close();
     }
 

@@ -1,25 +1,12 @@
-"""Runs beside models.py, which is the manual's declaration."""
+"""Uses the models of shop.py, once Alembic has made their tables."""
 
-from alembic.autogenerate import compare_metadata
-from alembic.migration import MigrationContext
-from models import Base
-from sqlalchemy import ForeignKey, create_engine, event, func, insert, select
-from sqlalchemy.orm import Mapped, Session, mapped_column, relationship
+from datetime import UTC, datetime, timedelta
 
-
-class Order(Base):
-    __tablename__ = "orders"
-    note: Mapped[str]
-    items: Mapped[list["Item"]] = relationship()
-
-
-class Item(Base):
-    __tablename__ = "items"
-    order_id: Mapped[int] = mapped_column(ForeignKey("orders.id"))
-
+from shop import Item, Order
+from sqlalchemy import create_engine, event, func, insert, select
+from sqlalchemy.orm import Session
 
 engine = create_engine("postgresql+psycopg://")
-Base.metadata.create_all(engine)
 statements = []
 event.listen(engine, "before_cursor_execute", lambda *arguments: statements.append(arguments[2]))
 
@@ -31,6 +18,15 @@ with Session(engine) as session:
     print("fixtures", session.get(Order, 1).note)
     print("single", len(session.get(Order, order.id).items))
 
+    since = datetime.now(UTC) - timedelta(hours=1)
+    recent = select(Order).where(Order.created_since(since))
+    query = recent.compile(engine)
+    plan = session.connection().exec_driver_sql(f"EXPLAIN {query}", query.params).scalars()
+    print("uses_key", "Index Cond: (id >= " in "".join(plan))
+    print("recent", len(session.scalars(recent).all()))
+    print("created_at", order.created_at > since)
+    print("fixture_time", session.get(Order, 1).created_at)
+
     statements.clear()
     orders = [Order(note=str(n), items=[Item()]) for n in range(10_000)]
     session.add_all(orders)
@@ -40,7 +36,3 @@ with Session(engine) as session:
     print("matched", sum(stored[order.id] == order.note for order in orders))
     print("bulk", session.scalar(select(func.count()).select_from(Order).join(Item)))
     session.commit()
-
-with engine.connect() as connection:
-    context = MigrationContext.configure(connection, opts={"compare_server_default": True})
-    print("pending", len(compare_metadata(context, Base.metadata)))

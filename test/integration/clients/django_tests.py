@@ -1,8 +1,11 @@
-"""Becomes shop/tests.py of a project that has the manual's field and migration."""
+"""Becomes shop/tests.py of a project that has the manual's declarations."""
+
+from datetime import timedelta
 
 from django.db import connection
 from django.forms import modelform_factory
 from django.test import TestCase
+from django.utils import timezone
 
 from shop.models import Item, Order
 
@@ -13,13 +16,15 @@ class Keys(TestCase):
     def test_fixture(self):
         self.assertEqual(Item.objects.get().order.id, 132271570948194304)
 
-    def test_parent_saved_after_child_is_built(self):
-        order = Order()
-        item = Item(order=order)
-        order.save()
-        item.save()
-        self.assertGreater(order.id, 2**53)
-        self.assertEqual(Item.objects.get(id=item.id).order_id, order.id)
+    def test_created_at(self):
+        since = timezone.now() - timedelta(hours=1)
+        order = Order.objects.create()
+        self.assertGreater(order.created_at, since)
+        self.assertIsNone(Order.objects.get(id=1).created_at)
+        self.assertEqual(list(Order.created_since(since)), [order])
+
+    def test_query_by_time_uses_the_key(self):
+        self.assertIn("Index Cond: (id >= ", Order.created_since(timezone.now()).explain())
 
     def test_bulk(self):
         orders = Order.objects.bulk_create(Order() for _ in range(100))
@@ -34,3 +39,24 @@ class Keys(TestCase):
         with connection.cursor() as cursor:
             cursor.execute("SELECT 1::snowflake_id")
             self.assertEqual(cursor.fetchone(), ("1",))
+
+
+def child_built_before_its_parent_is_saved():
+    order = Order()
+    item = Item(order=order)
+    order.save()
+    item.save()
+    return order, Item.objects.get(id=item.id)
+
+
+class Field(TestCase):
+    def test_child_has_its_parent(self):
+        order, item = child_built_before_its_parent_is_saved()
+        self.assertGreater(order.id, 2**53)
+        self.assertEqual(item.order_id, order.id)
+
+
+class PlainDefault(TestCase):
+    def test_child_loses_its_parent_as_the_manual_warns(self):
+        _, item = child_built_before_its_parent_is_saved()
+        self.assertIsNone(item.order_id)

@@ -1,17 +1,21 @@
 // Runs beside schema.js, which is the manual's declaration.
 import { eq, inArray } from 'drizzle-orm';
 import { drizzle } from 'drizzle-orm/node-postgres';
-import pg from 'pg';
-import { items, orders } from './schema.js';
+import { anHourAgo, check, pool, reportPlan } from './checks.js';
+import * as schema from './schema.js';
 
-const db = drizzle(new pg.Pool());
-await db.insert(orders).values({ id: 1n });
-console.log('fixtures', await db.$count(orders, eq(orders.id, 1n)));
+const { createdSince, items, orders } = schema;
+const db = drizzle(pool, { schema });
+const recent = db.select().from(orders).where(createdSince(orders, anHourAgo));
 
-const [order] = await db.insert(orders).values({}).returning();
-console.log('single', await db.$count(orders, eq(orders.id, order.id)));
-
-const made = await db.insert(items).values(Array(100).fill({ orderId: order.id })).returning();
-console.log('bulk', await db.$count(items, inArray(items.id, made.map((item) => item.id))));
-console.log('typed', typeof (await db.$client.query('SELECT 5::ids.snowflake_id AS id')).rows[0].id);
-await db.$client.end();
+await check({
+  createdAt: (order) => order.createdAt,
+  createFixtures: (ids) => db.insert(orders).values(ids.map((id) => ({ id }))).returning(),
+  createOrder: async () => (await db.insert(orders).values({}).returning())[0],
+  createItems: (orderId, numbers) => db.insert(items).values(numbers.map((n) => ({ orderId, n }))).returning(),
+  nestedItems: async (id) => (await db.query.orders.findFirst({ where: eq(orders.id, id), with: { items: true } })).items,
+  deleteItems: (ids) => db.delete(items).where(inArray(items.id, ids)),
+  recentOrders: () => recent,
+});
+await reportPlan(recent.toSQL().sql, recent.toSQL().params);
+await pool.end();
