@@ -13,14 +13,14 @@ my $node = Snowflake::Node->create('main', clock => '2030-06-01 12:00:00', conf 
 	'timescaledb.max_background_workers' => 0,
 	timezone                             => 'Europe/Paris',
 	client_min_messages                  => 'error' });
-$node->sql('CREATE EXTENSION timescaledb');
-my ($create, $query, $drop) = examples('partitions', 'With TimescaleDB');
+$node->sql('CREATE EXTENSION timescaledb; CREATE EXTENSION snowflake_layouts');
+my ($create, $standard_query, $drop) = examples('partitions', 'With TimescaleDB');
 
 # A day has 86,400,000 ticks of 1 ms, and each layout has this many bits below its time.
 for my $case ([ standard => 22 ], [ 'epoch=2020-01-01' => 22 ], [ js53 => 12 ])
 {
 	my ($layout, $bits) = @$case;
-	my $first_second = $node->sql("SELECT snowflake_timestamp(0, '$layout') + interval '1 second'");
+	my $first_second = $node->sql("SELECT epoch + interval '1 second' FROM snowflake_layout_info('$layout')");
 	$node->sql($create =~ s/'standard'/'$layout'/gr =~ s/'2025-.*?'/'$first_second'/r);
 	is($node->sql(q{SELECT id_span('1 day')}), 86_400_000 << $bits, "$layout: a day in ids");
 
@@ -29,9 +29,10 @@ for my $case ([ standard => 22 ], [ 'epoch=2020-01-01' => 22 ], [ js53 => 12 ])
 	is($node->sql(qq{SELECT count(*), string_agg(DISTINCT to_char(snowflake_timestamp(range_end_integer, '$layout') AT TIME ZONE 'UTC', 'HH24:MI:SS.MS'), ' ')
 			FROM timescaledb_information.chunks}), '102|00:00:00.000', 'each day has a chunk, from midnight UTC');
 
+	my $query = $standard_query =~ s/'standard'/'$layout'/r;
 	is($node->sql($query), 1, 'the time query finds the new row');
 	is(scalar(() = $node->sql("EXPLAIN $query") =~ / on _hyper_\w+_chunk\b/g), 1, 'and reads one chunk');
-	like($node->error_of(q{DELETE FROM readings WHERE snowflake_timestamp(id) < now() - interval '90 days'}),
+	like($node->error_of(qq{DELETE FROM readings WHERE snowflake_timestamp(id, '$layout') < now() - interval '90 days'}),
 		qr/22003: .* holds no time/, 'no row is deleted by a time that it does not have');
 
 	$node->sql($drop);

@@ -3,17 +3,18 @@ use strict;
 use warnings;
 
 use PostgreSQL::Test::Utils;
-use Snowflake::Docs qw(open_page gives uses_the_key);
+use Snowflake::Docs qw(open_page examples gives uses_the_key);
 use Test::More;
 
 my ($node, $printed) = open_page('recipes');
-gives(q{SELECT count(DISTINCT id) FILTER (WHERE created_at = '2019-05-01 12:00Z'),
-		bool_and(snowflake_timestamp(id, 'epoch=2010-01-01') = created_at), min(created_at)::date
-	FROM imported}, '1001|t|2012-01-01', 'back-filled rows have their own time');
+gives(q{SELECT count(DISTINCT id) FILTER (WHERE created_at = '2025-05-01 12:00Z'),
+		bool_and(snowflake_timestamp(id, 'standard') = created_at), min(created_at)::date
+	FROM imported}, '1001|t|2025-02-01', 'back-filled rows have their own time');
 gives('INSERT INTO imported (created_at) VALUES (now()) RETURNING id > (SELECT max(id) FROM imported)',
 	't', 'and new rows follow them');
 
-is($printed->{'A custom epoch, written once'}, "first\n", 'a custom epoch decodes');
+is($printed->{'An earlier epoch'}, "new\n", 'a custom epoch decodes');
+gives('SELECT app_time(min(id)) FROM notes', '2012-03-04 12:00:00+00', 'and takes rows from before 2025');
 uses_the_key('notes WHERE app_time(id)');
 
 my ($prepare) = slurp_file('docs/recipes.md') =~ /^(PREPARE page.*?;)/ms;
@@ -26,9 +27,15 @@ for (my $page = $printed->{'Keyset pagination'}; $page =~ /\|(\w+)$/;)
 }
 is("@pages", '7,6,5 4,3,2 1', 'pages give each row once, newest first');
 
-gives('SELECT created_at = snowflake_timestamp(id) FROM messages', 't', 'created_at is generated');
+gives(q{SELECT created_at FROM messages WHERE id = 1; SELECT created_at = snowflake_timestamp(id, 'standard') FROM messages WHERE id > 1},
+	"\nt", 'created_at is generated, and is NULL for a fixture');
 is($printed->{'A generated created_at'}, "7\n", 'or comes from a view');
-uses_the_key('timed_feed WHERE created_at');
+
+# The page's database has the switch by now, so these run in one that does not.
+my ($stored, $view) = examples('recipes', 'A generated created_at');
+like($node->sql((examples('recipes', 'Keyset pagination'))[0] . $view . 'SET enable_seqscan = off; EXPLAIN SELECT FROM timed_feed WHERE created_at > now()'),
+	qr/Index Cond: \(id >= /, 'a condition on the view uses the primary key');
+like($node->error_of($stored =~ s/ STORED//r), $node->pg_version >= 18 ? qr/0A000: .*user-defined function/ : qr/42601/, 'the column cannot be virtual');
 
 gives(q{SELECT count(*), min(snowflake_shard(id, 'instagram')), max(snowflake_shard(id, 'instagram')),
 		max(snowflake_timestamp(id, 'instagram')) - min(snowflake_timestamp(id, 'instagram')) < '1 hour'
