@@ -97,7 +97,7 @@ sub django_migrates
 sub django_works
 {
 	my ($kind_of_key) = @_;
-	like($manage->('test', 'shop.tests.Keys', "shop.tests.$kind_of_key"), qr/Ran 7 tests.*^OK$/ms, 'its tests pass, in a database of their own');
+	like($manage->('test', 'shop.tests.Keys', "shop.tests.$kind_of_key"), qr/Ran 8 tests.*^OK$/ms, 'its tests pass, in a database of their own');
 	$manage->(qw(shell -c), 'from shop.models import *; order = Order.objects.create(); order.related.add(order); order.item_set.create()');
 	return has_our_ids('shop_item');
 }

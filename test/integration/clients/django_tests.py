@@ -55,8 +55,14 @@ class Field(TestCase):
         self.assertGreater(order.id, 2**53)
         self.assertEqual(item.order_id, order.id)
 
+    def test_unsaved_objects_differ(self):
+        self.assertNotEqual(Order(), Order())
+
 
 class PlainDefault(TestCase):
     def test_child_loses_its_parent_as_the_manual_warns(self):
         _, item = child_built_before_its_parent_is_saved()
         self.assertIsNone(item.order_id)
+
+    def test_unsaved_objects_are_equal_as_the_manual_warns(self):
+        self.assertEqual(Order(), Order())
