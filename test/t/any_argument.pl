@@ -5,7 +5,7 @@ use warnings;
 use Snowflake::Node;
 use Test::More;
 
-my $node = Snowflake::Node->create('main', conf => { client_min_messages => 'error' });
+my $node = Snowflake::Node->create('main', conf => { client_min_messages => 'error', jit => 'off' });
 $node->sql(q{
 	CREATE ROLE plain; GRANT CREATE ON SCHEMA public TO plain; SET ROLE plain;
 	CREATE TABLE t (id bigint PRIMARY KEY DEFAULT snowflake_nextval(), n serial);

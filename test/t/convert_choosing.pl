@@ -65,6 +65,16 @@ $node->sql('CREATE TABLE other.actors (id serial PRIMARY KEY); INSERT INTO other
 like($node->error_of(q{SELECT snowflake_convert_schema('other')}), qr/NOTICE: .*other\.actors\.id has id -99, which holds no time\nHINT: +The row keeps/,
 	'a system row is named');
 
+$node->sql('CREATE SCHEMA switched; CREATE TABLE switched.a (id serial PRIMARY KEY); CREATE TABLE switched.b (id serial PRIMARY KEY)');
+like($node->error_of("SELECT $_"), qr/55000: cannot convert .*"js53" is not switched on.*HINT: .*CREATE EXTENSION snowflake_layouts/s, "$_ needs the switch")
+  for map { ("snowflake_convert('switched.a', 'id', 'js53', $_)", "snowflake_convert_schema('switched', 'js53', $_)") } qw(true false);
+is($node->sql(q{BEGIN; CREATE EXTENSION snowflake_layouts; SELECT FROM snowflake_convert('switched.a', 'id', 'js53'); SELECT FROM snowflake_convert('switched.b', 'id');
+		SELECT layout FROM snowflake_columns WHERE tbl::text LIKE 'switched.%' ORDER BY tbl::text; ROLLBACK}),
+	"js53\nstandard", 'with the switch, a layout that is left out is still standard');
+$node->sql(q{CREATE TABLE switched.unclear (id bigint PRIMARY KEY DEFAULT snowflake_nextval(current_setting('app.layout')), up bigint REFERENCES switched.unclear)});
+like($node->error_of("SELECT snowflake_convert('switched.unclear', '$_')"), qr/55000: .*layout (that )?cannot be told.*HINT/s, "a layout that cannot be read is not guessed for $_")
+  for qw(id up);
+
 # The lock table of this server is small.
 $node->sql(q{CREATE SCHEMA many; SET search_path = many; CREATE TABLE t0 (id serial PRIMARY KEY);
 	SELECT format('CREATE TABLE t%s (id serial PRIMARY KEY, up int REFERENCES t%s, body text); CREATE INDEX ON t%1$s (up);', n, n - 1)

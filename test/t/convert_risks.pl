@@ -18,6 +18,9 @@ my $ranged = 'CREATE TABLE k (id bigserial PRIMARY KEY) PARTITION BY RANGE (id);
 	CREATE TABLE k0 PARTITION OF k (CHECK (id < 1000)) FOR VALUES FROM (0) TO (1000);';
 my $insert = 'INSERT INTO k DEFAULT VALUES';
 
+# Only an earlier release, or the restore of its dump, can build something on the time of a counter's id.
+my $as_restored = 'SET check_function_bodies = off;';
+
 sub function
 {
 	my ($body, $signature) = @_;
@@ -100,6 +103,11 @@ my @risks = (
 	[ 'a domain', "$k CREATE DOMAIN d AS bigint CHECK (VALUE < 1e9); CREATE TABLE r (n d REFERENCES k)", qr/domain public\.d fails for a new id/ ],
 	[ 'an index', "$big CREATE INDEX i ON k ((id::int))", qr/index public\.i fails for a new id: integer out of range/, 22_003 ],
 	[ 'a generated column', "$big ALTER TABLE k ADD c bigint GENERATED ALWAYS AS (id * 1000) STORED", qr/column public\.k\.c fails for a new id/, 22_003 ],
+	(map { [ "a decoder in $_->[0]", "$big $insert; $as_restored $_->[1]; RESET check_function_bodies", qr/$_->[0] .*calls snowflake_\w+\(\), which raises.*_or_null/ ] }
+		[ 'index', 'CREATE INDEX ON k (snowflake_timestamp(id))' ],
+		[ 'column', 'ALTER TABLE k ADD at timestamptz GENERATED ALWAYS AS (snowflake_timestamp(id)) STORED' ],
+		[ 'constraint', 'ALTER TABLE k ADD CHECK ((snowflake_decode(id)).shard >= 0)' ],
+		[ 'materialized view', 'CREATE MATERIALIZED VIEW v AS SELECT snowflake_timestamp(id) FROM k WITH NO DATA' ]),
 	[ 'partitions that end', $ranged, qr/table public\.k has no partition for new ids\. Run SELECT public\.snowflake_create_partitions/, 23_514 ],
 	[ 'a default partition', "$ranged CREATE TABLE rest PARTITION OF k DEFAULT", qr/has only its default partition/ ],
 	[   'partitions of a referrer', "$k CREATE TABLE r (n bigint REFERENCES k) PARTITION BY RANGE ((n / 10)); CREATE TABLE r0 PARTITION OF r FOR VALUES FROM (0) TO (9)",
@@ -126,6 +134,8 @@ my %harmless = (
 	'checks'       => "$k ALTER TABLE k ADD boss int REFERENCES k, ADD CHECK (id > 0), ADD CHECK (boss < id), ADD CHECK (id > 0 AND code IS NOT NULL);
 		ALTER TABLE k ALTER code SET DEFAULT ''",
 	'partitions that go on' => "$ranged SELECT FROM snowflake_create_partitions('k', '1 day', now(), now() + '7 days', 'standard')",
+	'a decoder without old ids' => "$big CREATE INDEX ON k (snowflake_timestamp(id))",
+	'a decoder that allows them' => "$big $insert; CREATE INDEX ON k (snowflake_timestamp_or_null(id))",
 	'a published bigint'    => "$big CREATE PUBLICATION p FOR TABLE k",
 	'small ids'             => "$big INSERT INTO k VALUES (-5), (1), (2 ^ 40 - 1)");
 
@@ -158,7 +168,7 @@ $session->quit;
 
 my $dry = q{SELECT count(*) > 0 FROM snowflake_convert('k', 'id', %s dry_run => true)};
 $node->sql("$k CREATE TABLE note (k_id float8, old_k_id varchar(16))");
-is($node->sql(sprintf $dry, q{'js53',}), 't', 'what is too small depends on the layout');
+is($node->sql('BEGIN; CREATE EXTENSION snowflake_layouts;' . sprintf $dry, q{'js53',}), 't', 'what is too small depends on the layout');
 like($node->error_of('BEGIN READ ONLY;' . sprintf $dry, ''),
 	qr/0A000: cannot convert column public\.k\.id, because of 2 risks\nDETAIL:  column .*\ncolumn .*\nHINT: .*force => true/, 'a dry run refuses too');
 

@@ -46,6 +46,9 @@ my @cases = (
 	[ 'a foreign child', "$k CREATE FOREIGN TABLE c () INHERITS (k) SERVER far", $unread ],
 	[ "a constant in a child's CHECK", "$k CREATE TABLE c (CHECK (n > counted(1))) INHERITS (k)", qr/ALTER TABLE/ ],
 	[ 'a policy', "$k CREATE POLICY p ON k USING (counted(1) > 0); ALTER TABLE k ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY", qr/ALTER TABLE/ ],
+	[   'a layout from a function', "$k CREATE FUNCTION chosen() RETURNS snowflake_layout IMMUTABLE LANGUAGE plpgsql
+			AS 'BEGIN PERFORM public.counted(1); RETURN ''standard''; END'; ALTER TABLE k ADD o bigint; ALTER TABLE k ALTER o SET DEFAULT snowflake_next_id(chosen())",
+		qr/ALTER TABLE/ ],
 	[ 'a function in a view', "$k CREATE MATERIALIZED VIEW v AS SELECT id, counted(1) FROM k", qr/CREATE MATERIALIZED VIEW/ ],
 	[ 'a domain in a view', "$k $watch CREATE VIEW v AS SELECT id, '{1}'::watched[] FROM k", $no_trial ],
 	[   "another role's event trigger", "$k $trigger ALTER FUNCTION fire SET search_path = ''; ALTER FUNCTION fire OWNER TO third;

@@ -11,13 +11,15 @@ CREATE OR REPLACE FUNCTION snowflake_internal_check_ids(keys pg_attribute[], lay
 	SET constraint_exclusion = off
 AS $$
 DECLARE
-	first_timed bigint := least(1::bigint << 40,
-		@extschema@.snowflake_min_id((@extschema@.snowflake_layout_info(layout)).epoch + interval '1 hour', layout));
+	decoders CONSTANT regprocedure[] := ARRAY[
+		'@extschema@.snowflake_timestamp(bigint, @extschema@.snowflake_layout)', '@extschema@.snowflake_decode(bigint, @extschema@.snowflake_layout)'];
 	key pg_attribute;
 	family pg_attribute[];
 	planned record;
 	lowest bigint;
 	highest bigint;
+	last_time timestamptz;
+	is_serial boolean;
 	next_id bigint;
 	fitting text;
 BEGIN
@@ -66,9 +68,33 @@ BEGIN
 				HINT = 'The row keeps its id. Use snowflake_timestamp_or_null() on this column, or leave such rows out with a lower bound.';
 		END IF;
 
-		CONTINUE WHEN highest IS NULL OR highest < first_timed;
-		fact := format('has ids that will read as times, up to %s in layout "%s"', @extschema@.snowflake_timestamp(highest, layout), layout);
-		IF EXISTS (SELECT FROM @extschema@.snowflake_internal_serial(key.attrelid, key.attnum)) THEN
+		-- Widening would evaluate such an object again and fail, and so would an update of an old row.
+		IF lowest IS NOT NULL AND @extschema@.snowflake_timestamp_or_null(lowest, layout) IS NULL THEN
+			RETURN QUERY
+				SELECT DISTINCT regexp_replace(pg_describe_object(classid, objid, 0), '^(rule _RETURN on|default value for) ', ''),
+					format('calls %s(), which raises an error for the ids that hold no time', proname), 'Use snowflake_timestamp_or_null() there.'
+				FROM unnest(family) JOIN pg_depend col ON (refclassid, refobjid, refobjsubid) = ('pg_class'::regclass, attrelid, attnum)
+					JOIN pg_depend call USING (classid, objid) JOIN pg_proc p ON (p.tableoid, p.oid) = (call.refclassid, call.refobjid)
+				WHERE p.oid = ANY (decoders) AND CASE classid
+					WHEN 'pg_class'::regclass THEN (SELECT indpred IS NULL AND NOT relispartition FROM pg_index JOIN pg_class i ON i.oid = indexrelid WHERE i.oid = objid)
+					WHEN 'pg_rewrite'::regclass THEN (SELECT relkind = 'm' FROM pg_rewrite r JOIN pg_class c ON c.oid = ev_class WHERE r.oid = objid)
+					WHEN 'pg_constraint'::regclass THEN (SELECT conislocal FROM pg_constraint WHERE oid = objid)
+					ELSE classid = 'pg_attrdef'::regclass AND attinhcount = 0 END;
+		END IF;
+
+		last_time := @extschema@.snowflake_timestamp_or_null(highest, layout);
+		CONTINUE WHEN last_time IS NULL;
+		fact := format('has ids that will read as times, up to %s in layout "%s"', last_time, layout);
+		is_serial := EXISTS (SELECT FROM @extschema@.snowflake_internal_serial(key.attrelid, key.attnum));
+
+		-- On the way here a Citus table may have become local, and its identity may have been dropped.  So go by the ids.
+		IF to_regclass('pg_catalog.pg_dist_node') IS NOT NULL AND highest >> 48 > 0
+			AND (is_serial OR @extschema@.snowflake_timestamp_or_null(highest % (1::bigint << 48), layout) IS NULL)
+		THEN
+			remedy := format('Citus starts each worker''s counter at a multiple of 2^48, so these rows will look old however recent they are, '
+				'and a retention job would delete them without an error. Limit every query by time to %I > %s.', key.attname, highest);
+			RETURN NEXT;
+		ELSIF is_serial THEN
 			remedy := 'They came from a sequence, so never select or drop those rows by the time in their ids.';
 			RETURN NEXT;
 		ELSIF NOT layout_given AND NOT EXISTS (SELECT FROM @extschema@.snowflake_columns(key.attrelid::regclass, key.attname)) THEN

@@ -85,6 +85,7 @@ AS $$
 DECLARE
 	label text := format('%s.%s', tbl, quote_ident(col));
 	old_layout text;
+	is_unreadable boolean;
 BEGIN
 	IF num_nulls(tbl, col) > 0 THEN
 		RAISE null_value_not_allowed USING MESSAGE = 'table and column must not be null',
@@ -105,7 +106,8 @@ BEGIN
 				WHERE attrelid = tbl AND attnum > 0 AND NOT attisdropped));
 	END IF;
 
-	SELECT c.layout::text, source = 'default' AND c.layout IS NOT NULL INTO old_layout, generates FROM @extschema@.snowflake_columns(tbl, col) c;
+	SELECT c.layout::text, source = 'default' INTO old_layout, generates FROM @extschema@.snowflake_columns(tbl, col) c;
+	is_unreadable := FOUND AND old_layout IS NULL;
 	generates := generates IS TRUE;
 	layout := coalesce(wanted::text, old_layout, 'standard');
 
@@ -113,16 +115,20 @@ BEGIN
 		RAISE object_not_in_prerequisite_state USING
 			MESSAGE = format('column %s already has layout "%s", not "%s"', label, old_layout, layout),
 			HINT = 'Another layout would misread the times of its ids. To change it anyway, drop the column''s default first.';
-	ELSIF generates AND key.attlen = 8 THEN
-		NULL;
-	ELSIF NOT generates AND EXISTS (
-		SELECT FROM pg_attrdef d JOIN pg_depend ON (classid, objid) = (d.tableoid, d.oid)
-			JOIN pg_proc p ON (p.tableoid, p.oid) = (refclassid, refobjid)
-		WHERE (adrelid, adnum) = (tbl, key.attnum) AND prosrc = 'snowflake_nextval')
-	THEN
+	ELSIF is_unreadable AND generates THEN
 		RAISE object_not_in_prerequisite_state USING
 			MESSAGE = format('column %s already draws snowflake ids, in a layout that cannot be told from its default', label),
 			HINT = 'To replace that default, drop it first, and pass the layout of the existing ids.';
+	ELSIF is_unreadable AND wanted IS NULL THEN
+		RAISE object_not_in_prerequisite_state USING
+			MESSAGE = format('column %s refers to snowflake ids whose layout cannot be told', label),
+			HINT = 'Pass the layout of those ids.';
+	ELSIF layout::text <> 'standard' AND NOT EXISTS (SELECT FROM pg_extension WHERE extname = 'snowflake_layouts') THEN
+		RAISE object_not_in_prerequisite_state USING
+			MESSAGE = format('cannot convert column %s, because layout "%s" is not switched on in this database', label, layout),
+			HINT = 'Run "CREATE EXTENSION snowflake_layouts;" as the database''s owner.';
+	ELSIF generates AND key.attlen = 8 THEN
+		NULL;
 	ELSIF key.attinhcount > 0 THEN
 		RAISE wrong_object_type USING MESSAGE = format('column %s is inherited', label),
 			HINT = 'Convert the topmost parent table, which converts this one too.';
