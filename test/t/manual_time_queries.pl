@@ -13,8 +13,9 @@ is($printed->{'Which time an id holds'}, "1\n", "a lower bound that is cut to th
 $node->sql('INSERT INTO posts SELECT FROM generate_series(1, 10000); ANALYZE', 'time-queries');
 my $plans = $node->sql(join('', map { "EXPLAIN $_" } slurp_file('docs/time-queries.md') =~ /^(SELECT .* FROM timed_posts.*)/mg),
 	'time-queries');
-is(scalar(() = $plans =~ /Scan Backward using posts_pkey/g), 3, 'order and extremes use the primary key');
+is(scalar(() = $plans =~ /Scan Backward using posts_pkey/g), 4, 'order, pages and extremes use the primary key');
 
-gives('SELECT count(*) FROM posts WHERE id = 1', 0, 'a counter id was left out of one statement, and taken by the other');
+is($printed->{'Ids that hold no time'}, "from a counter|\n0\n", 'a counter id is shown without a time, and is left out by a lower bound');
+gives('SELECT count(*) FROM posts WHERE id = 1', 0, 'and is taken by comparing the id');
 
 done_testing();
