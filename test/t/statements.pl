@@ -1,6 +1,7 @@
 # Random whole statements give the same answers with the extension's decoder as with an opaque one.
 # Where tables have ids that hold no time, a statement may raise 22003 instead, unless it has a later
-# lower bound for each table.  test/lib/Snowflake/Statements has the grammar.
+# lower bound for each table.  No such id is ever selected by its time.
+# test/lib/Snowflake/Statements has the grammar.
 #
 # STATEMENTS says how many to run, and SEED which.  With KEEP=yes, the scene of the first fault is kept.
 use strict;

@@ -13,6 +13,7 @@ use Snowflake::Statements::Chance qw(chance pick weighted);
 #   script    the commands to run in one transaction
 #   explain   the commands that show its plan instead
 #   ordered   whether the order of its rows counts
+#   by_time   whether it gives only ids, each selected by its own time
 #   bounded   whether every use of a table has a lower bound that leaves out the ids without a time
 sub generate
 {
@@ -27,6 +28,7 @@ sub generate
 		14 => sub { $self->query },
 		4  => sub { $whole->{ordered} = 1; $self->sorted_query },
 		1  => sub { $self->locking_query },
+		2  => sub { $self->selection_by_time },
 		2  => sub { $self->update_or_delete },
 		1  => sub { $self->upsert },
 		1  => sub { $self->merge });
@@ -50,6 +52,7 @@ sub generate
 		script  => [ @before, @commands, @after ],
 		explain => [ @before, "EXPLAIN (VERBOSE, COSTS OFF) $commands[0]" ],
 		ordered => $whole->{ordered},
+		by_time => $whole->{by_time},
 		bounded => $whole->{bounded} == 1
 	};
 }
@@ -93,6 +96,23 @@ sub locking_query
 	$self->{whole}{ordered} = 1;
 	return "SELECT $alias.v FROM $item->{text}" . $place->where(@{ $item->{needs} }) . ' ORDER BY '
 	  . Snowflake::Statements::Queries::directed($place->row_time, "$alias.v") . ' LIMIT 10 FOR ' . pick(qw(UPDATE SHARE));
+}
+
+# A retention job, or a query for the rows that one would take.
+sub selection_by_time
+{
+	my ($self) = @_;
+	my $deletes = chance(0.4);
+	my $item = $deletes ? $self->target($self->{scene}->tables) : $self->from_item;
+	my $id = pick(@{ $item->{aliases} }) . '.id';
+	my $place = $self->with(local => $item->{aliases});
+	my @comparisons = map {
+		my $form = chance(0.7) ? '%s' : Snowflake::Statements::Expressions::calendar();
+		Snowflake::Statements::Expressions::comparison(sprintf($form, $self->{scene}->time_of($id)), $place->bound)
+	} 1 .. pick(1, 1, 2);
+	my $clauses = "FROM $item->{text}" . $place->where(@{ $item->{needs} }, '(' . join(pick(' AND ', ' OR '), @comparisons) . ')');
+	$self->{whole}{by_time} = 1;
+	return $deletes ? "DELETE $clauses RETURNING $id" : "SELECT $id $clauses";
 }
 
 # Several rows of a joined source may match, so the new values and the result come from the target alone.

@@ -92,6 +92,7 @@ sub judge
 	return 'invalid' if $expected_error;
 	return 'raised'  if $error && $error =~ /^ERROR:  22003/ && $scene->{timeless} && !$statement->{bounded};
 	return $fault->($error) if $error;
+	return $fault->("id $1 was selected by a time that it does not hold") if $statement->{by_time} && $statement->{got} =~ /^(-?\d{1,2})$/m;
 
 	my ($expected, $got) = map { $statement->{ordered} ? $_ : join '', sort split /^/ } @$statement{qw(expected got)};
 	return $fault->(first_difference($expected, $got)) if $got ne $expected;

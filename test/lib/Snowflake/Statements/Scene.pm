@@ -15,7 +15,7 @@ use warnings;
 use List::Util                    qw(shuffle uniq);
 use Snowflake::Statements::Chance qw(chance pick several);
 
-our $columns = 'id, other, at, k, v';
+my $columns = 'id, other, at, k, v';
 my $definitions = 'id bigint, other bigint, at timestamptz, k int, v int';
 
 # Midnights, and the moments at which the clocks change in the time zones of Expressions.pm.
@@ -43,8 +43,8 @@ sub new
 		SET search_path = $_, public;" . $tables =~ s/\@SCHEMA\@/$_/gr)
 	  for qw(actual opaque);
 
-	# Some tables have no statistics.  ANALYZE would evaluate an index on the time for the ids that hold none.
-	my @analyzed = grep { !/remote/ && !($timeless && /time/) && chance(0.8) } uniq $self->tables;
+	# Some tables have no statistics.
+	my @analyzed = grep { !/remote/ && chance(0.8) } uniq $self->tables;
 	$self->_run('SET client_min_messages = error; VACUUM ANALYZE source' . join '', map { ", actual.$_, opaque.$_" } @analyzed);
 	return $self;
 }
@@ -125,10 +125,13 @@ sub _create_server
 	return;
 }
 
+# Inserts the rows as a dump would, with their values written out.
 sub _fill
 {
 	my ($table, $condition) = @_;
-	return "INSERT INTO $table ($columns) SELECT * FROM source WHERE " . ($condition // 'true');
+	$condition = ($condition // 'true') =~ s/(?=snowflake_timestamp)/opaque./gr;
+	return "SELECT 'INSERT INTO $table ($columns) VALUES ' || string_agg(format('(%L, %L, %L, %L, %L)', $columns), ', ')
+		FROM source WHERE $condition \\gexec\n";
 }
 
 # No release has decoded a negative id, so a table whose definition holds the time cannot have one.
@@ -200,7 +203,7 @@ sub _checked_table
 	return (
 		"CREATE TABLE $table (gone int, $padding $definitions, CHECK (" . (chance(0.8) ? 'snowflake_time_condition' : '') . "($condition)))",
 		"ALTER TABLE $table DROP gone", _index($table, 'id'),
-		_fill($table, "$share AND CASE WHEN $not_negative THEN $condition END"));
+		_fill($table, "$share AND $not_negative AND ($condition)"));
 }
 
 sub _checked_tables
