@@ -9,13 +9,12 @@ AS $$
 		SELECT *, row_number() OVER () AS n FROM @extschema@.snowflake_internal_code(holders) WHERE cardinality(keys) > 0),
 	sequences AS MATERIALIZED (SELECT seq FROM @extschema@.snowflake_internal_sequences(@extschema@.snowflake_internal_family(keys))),
 	relation AS MATERIALIZED (
-		SELECT oid AS rel, relkind, lower(relname) COLLATE "default" AS name, relnamespace
+		SELECT oid AS rel, relkind, lower(relname) COLLATE "default" AS name, relnamespace,
+			substring(lower(relname) COLLATE "default", '^\w*') AS first_word
 		FROM pg_class WHERE oid >= 16384 AND relkind IN ('r', 'p', 'f', 'S')),
 	-- The tables and sequences that each piece of code names.  A name may have several words, so join on its first.
-	named AS MATERIALIZED (
-		SELECT n, rel FROM code, LATERAL (SELECT regexp_split_to_table(source, '\W+') UNION SELECT '') words (word)
-			JOIN relation ON substring(name, '^\w*') = word
-		WHERE strpos(source, name) > 0),
+	words AS MATERIALIZED (SELECT n, source, word FROM code, LATERAL (SELECT regexp_split_to_table(source, '\W+') UNION SELECT '') each (word)),
+	named AS MATERIALIZED (SELECT n, rel FROM words JOIN relation ON first_word = word WHERE strpos(source, name) > 0),
 	id_column AS MATERIALIZED (SELECT attrelid AS rel, lower(attname) COLLATE "default" AS name FROM unnest(holders) WHERE attname ~ '^\w+$'),
 	reach AS MATERIALIZED (
 		SELECT n, rel, bool_or(in_row) AS in_row, bool_or(in_query) AS in_query
