@@ -17,7 +17,7 @@ BEGIN
 			pg_identify_object(classid, objid, 0) object,
 			LATERAL (VALUES
 				-- Whoever may run a public function needs its helpers, even where new functions are closed by default.
-				(type = 'function' AND identity ~ '\.snowflake_(internal_\w+|columns|default_layout)\(', 'GRANT EXECUTE ON FUNCTION %s TO PUBLIC'),
+				(type = 'function' AND identity ~ '\.snowflake_(internal_\w+|columns|default_layout|timestamp_or_null)\(', 'GRANT EXECUTE ON FUNCTION %s TO PUBLIC'),
 				(type = 'function' AND identity ~ '\.snowflake_(reset_mark|accept_copy|set_shard|claims)\(', 'GRANT EXECUTE ON FUNCTION %s TO PUBLIC'),
 				(type = 'view', 'GRANT SELECT ON %s TO PUBLIC')) rule (applies, template)
 		WHERE extname = 'snowflake' AND applies
