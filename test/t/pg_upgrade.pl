@@ -5,7 +5,7 @@ use warnings;
 use Snowflake::Copies qw(fill ids_carry_on);
 use PostgreSQL::Test::Utils;
 use Snowflake::Node;
-use Snowflake::Release qw(@releases stored load_release readings);
+use Snowflake::Release qw(@releases stored load_release name_layouts readings);
 use Test::More;
 
 # PostgreSQL 18 turns checksums on by default, and the two sides must agree.
@@ -51,7 +51,7 @@ for my $release (@releases)
 	my $database = 'release' . $release =~ tr/.//dr;
 	is($new->sql('INSERT INTO t DEFAULT VALUES RETURNING created_at', $database), '2030-01-01 00:00:01+00',
 		"$release: its catalog generates, from its mark");
-	$new->sql('ALTER EXTENSION snowflake UPDATE', $database);
+	name_layouts($new, $database);
 	is(readings($new, $database), stored($release, 'readings.txt'), "$release: and reads the same after the update");
 }
 

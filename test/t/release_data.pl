@@ -8,7 +8,7 @@ use Snowflake::Coordinator;
 use Snowflake::Copies qw($is_copy);
 use Snowflake::Leases qw(leased ready);
 use Snowflake::Node;
-use Snowflake::Release qw($current @releases stored load_release readings);
+use Snowflake::Release qw($current @releases stored load_release name_layouts readings);
 use Test::More;
 
 cmp_ok(scalar @releases, '>=', 2, 'there are releases');
@@ -23,6 +23,7 @@ for my $release (@releases)
 
 	$node->sql('CREATE DATABASE restored');
 	$node->sql(stored($release, 'dump.sql'), 'restored');
+	name_layouts($node, 'restored');
 	is(readings($node, 'restored'), $expected, "$release: a dump reads the same");
 	is($node->sql($insert, 'restored'), '2030-01-01 00:00:01+00', "$release: and ids carry on from its mark");
 
@@ -42,8 +43,8 @@ for my $release (@releases)
 		$node->sql('SELECT snowflake_accept_copy()', 'old');
 	}
 	is($node->sql($insert, 'old'), '2030-01-01 01:00:01+00', "$release: before the update, ids carry on from the mark file");
-	is($node->sql("ALTER EXTENSION snowflake UPDATE; SELECT extversion FROM pg_extension WHERE extname = 'snowflake'", 'old'),
-		$current, "$release: the update");
+	name_layouts($node, 'old');
+	is($node->sql("SELECT extversion FROM pg_extension WHERE extname = 'snowflake'", 'old'), $current, "$release: the update");
 	is(readings($node, 'old'), $expected, "$release: the data reads the same");
 	is($node->sql('WITH new AS (INSERT INTO t DEFAULT VALUES RETURNING id) SELECT (TABLE new) > max(id) FROM t', 'old'),
 		't', "$release: and ids ascend");
@@ -60,7 +61,7 @@ for my $release (@releases)
 	$node = leased($etcd->address($release), '2030-01-01 00:11:00', 'snowflake.max_drift' => -1);
 	is(ready($node), 0, "$release: its shard is free once it has ended");
 	$node->set_clock('2030-01-01 00:00:00');
-	is($node->sql('SELECT snowflake_timestamp(snowflake_nextval())'), '2030-01-01 00:10:00+00', "$release: for later ids only");
+	is($node->sql(q{SELECT snowflake_timestamp(snowflake_nextval(), 'standard')}), '2030-01-01 00:10:00+00', "$release: for later ids only");
 	$node->stop;
 }
 
