@@ -54,7 +54,7 @@ id_index_open(Relation table, AttrNumber column)
 
 /*
  * The lowest id from "low" to "high", or with a backward scan the highest;
- * else -1.
+ * else PG_INT64_MIN, since a row may well have id -1.
  */
 int64
 id_index_find(Relation table, Relation index, Snapshot snapshot, int64 low,
@@ -64,7 +64,7 @@ id_index_find(Relation table, Relation index, Snapshot snapshot, int64 low,
 	ScanKeyData keys[2];
 	SysScanDesc scan;
 	HeapTuple row;
-	int64 id = -1;
+	int64 id = PG_INT64_MIN;
 
 	ScanKeyInit(&keys[0], column, BTGreaterEqualStrategyNumber, F_INT8GE,
 				Int64GetDatum(low));

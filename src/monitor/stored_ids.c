@@ -56,7 +56,7 @@ snowflake_internal_time_ahead(PG_FUNCTION_ARGS)
 	PG_RETURN_TIMESTAMPTZ(time_to_timestamp(layout_time(&has.layout, id)));
 }
 
-/* Has the column an id from a counter? */
+/* Has the column a negative id, or one from a counter? */
 Datum
 snowflake_internal_has_timeless(PG_FUNCTION_ARGS)
 {
@@ -64,16 +64,17 @@ snowflake_internal_has_timeless(PG_FUNCTION_ARGS)
 	ColumnLayout has = column_layout(NULL, PG_GETARG_OID(0), column);
 
 	PG_RETURN_BOOL(has.evidence == LAYOUT_KNOWN &&
-				   find_id(PG_GETARG_OID(0), column, 0,
-						   layout_counters_end(&has.layout) - 1) >= 0);
+				   find_id(PG_GETARG_OID(0), column, PG_INT64_MIN,
+						   layout_counters_end(&has.layout) - 1) >
+					   PG_INT64_MIN);
 }
 
-/* The highest id from "low" to "high" that we can find, or -1. */
+/* The highest id from "low" to "high" that we can find, or PG_INT64_MIN. */
 static int64
 find_id(Oid oid, const char *column, int64 low, int64 high)
 {
 	Relation table;
-	int64 id = -1;
+	int64 id = PG_INT64_MIN;
 
 	if (!ConditionalLockRelationOid(oid, AccessShareLock))
 		return id;
@@ -118,7 +119,7 @@ find_in_sample(Relation table, AttrNumber column, int64 low, int64 high)
 {
 	SysScanDesc scan = systable_beginscan(table, InvalidOid, false,
 										  GetActiveSnapshot(), 0, NULL);
-	int64 highest = -1;
+	int64 highest = PG_INT64_MIN;
 	HeapTuple row;
 
 	for (int i = 0; i < SAMPLE_ROWS && (row = systable_getnext(scan)); i++)

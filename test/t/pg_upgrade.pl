@@ -6,6 +6,7 @@ use Snowflake::Copies qw(fill ids_carry_on);
 use PostgreSQL::Test::Utils;
 use Snowflake::Node;
 use Snowflake::Release qw(@releases stored load_release name_layouts readings);
+use Snowflake::Timeless qw(load_timeless timeless_rows_work timeless_is_mended);
 use Test::More;
 
 # PostgreSQL 18 turns checksums on by default, and the two sides must agree.
@@ -23,6 +24,12 @@ my $old;
 	$old->sql("CREATE TABLE stored AS SELECT 'sonyflake, epoch=2020-01-01'::snowflake_layout AS layout,
 		42::snowflake_id AS id");
 	load_release($old, $_, 'release' . tr/.//dr) for @releases;
+	load_timeless($old, $_, 'timeless' . tr/.//dr) for @releases;
+	$old->sql('CREATE DATABASE switched');
+	$old->sql('CREATE EXTENSION snowflake;
+		CREATE TABLE t (id bigint DEFAULT snowflake_nextval(), shard int GENERATED ALWAYS AS (snowflake_shard(id)) STORED);
+		CREATE INDEX ON t (snowflake_timestamp(id));
+		CREATE EXTENSION snowflake_layouts', 'switched');
 	$old->stop;
 }
 
@@ -53,6 +60,15 @@ for my $release (@releases)
 		"$release: its catalog generates, from its mark");
 	name_layouts($new, $database);
 	is(readings($new, $database), stored($release, 'readings.txt'), "$release: and reads the same after the update");
+
+	$database = 'timeless' . $release =~ tr/.//dr;
+	timeless_rows_work($new, $database, "$release, before the update");
+	$new->sql('ALTER EXTENSION snowflake UPDATE', $database);
+	timeless_is_mended($new, $database, "$release, after it");
 }
+
+is($new->sql(q{INSERT INTO t DEFAULT VALUES RETURNING shard, snowflake_shard(snowflake_nextval('js53'), 'js53')}, 'switched'),
+	'7|7', 'the switch came along, and so did definitions that leave out their layout');
+like($new->error_of('SELECT snowflake_shard(id) FROM t', 'switched'), qr/22023: /, 'and it still refuses a query that does');
 
 done_testing();

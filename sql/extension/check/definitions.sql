@@ -54,5 +54,5 @@ AS $$
 	WHERE own.layout::text <> above.layout::text
 $$;
 
-COMMENT ON FUNCTION snowflake_internal_has_timeless(regclass, name) IS 'internal: whether a column has an id from a counter';
+COMMENT ON FUNCTION snowflake_internal_has_timeless(regclass, name) IS 'internal: whether a column has an id that holds no time';
 COMMENT ON FUNCTION snowflake_internal_definition_problems() IS 'internal: what in the definitions of tables misreads ids';
