@@ -124,7 +124,7 @@ citus_table_of_shard(Oid shard)
 static void
 forget_group(Datum arg, Oid relation)
 {
-	if (!OidIsValid(relation) || relation == group_catalog)
+	if (relation == group_catalog || !OidIsValid(relation))
 		group = -1;
 }
 

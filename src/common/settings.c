@@ -72,7 +72,9 @@ settings_init(void)
 	ListCell *cell;
 
 	settings.preloaded = process_shared_preload_libraries_in_progress;
-	settings.has_citus = settings_find_citus();
+
+	/* Citus refuses to start unless it is preloaded first, and so before us. */
+	settings.has_citus = GetConfigOption("citus.version", true, false) != NULL;
 	define_clock_settings();
 	define_shard_settings();
 
@@ -86,13 +88,6 @@ settings_init(void)
 				MemoryContextStrdup(TopMemoryContext, given->name);
 	}
 	MarkGUCPrefixReserved("snowflake");
-}
-
-/* Citus refuses to start unless it is preloaded first, and so before us. */
-bool
-settings_find_citus(void)
-{
-	return GetConfigOption("citus.version", true, false) != NULL;
 }
 
 /* Gives a setting the value that the configuration files have for it, if any. */

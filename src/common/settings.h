@@ -78,7 +78,6 @@ settings_whole_shard(int32 shard_id)
 }
 
 extern void settings_init(void);
-extern bool settings_find_citus(void);
 extern bool settings_reread(const char *name);
 extern GucSource settings_source_of(const char *name);
 extern void settings_require(void);

@@ -23,7 +23,7 @@ is(join(' ', map { $_->sql($shard) } @nodes), '0 1 2', "each node's shard is its
 is($coordinator->sql("CREATE ROLE plain LOGIN; SET ROLE plain; $check"), '', 'the check is clean, for any role');
 is($first->sql("SET snowflake.shard_id = 9; SET ROLE plain; $shard"), 1, 'snowflake.shard_id is ignored');
 is($first->sql("BEGIN; SELECT count(*) FROM snowflake_nextvals(100000); UPDATE pg_dist_local_group SET groupid = 5; $shard; ROLLBACK; $shard"),
-	"100000\n5\n1", 'a session follows a change of the number, in a burst too');
+	"100000\n5\n1", 'a session follows a change of the number within a transaction');
 like($first->error_of('SELECT snowflake_set_shard(5)'), qr/55000: .*shard_source is "citus"/, 'the shard cannot be set');
 change($first, datacenter_id => 3);
 is($first->sql($shard), 3 * 32 + 1, 'a datacenter tells clusters apart');
@@ -48,8 +48,10 @@ sub unsharded
 {
 	my ($name) = @_;
 	my $draw = q{SELECT snowflake_nextval('time=41,shard=0,sequence=12,epoch=2025-01-01') > 0};
+	$coordinator->sql('CREATE EXTENSION snowflake_layouts');
 	is($coordinator->sql($draw), 't', "$name, a layout without shard bits generates on the node with shard 0");
-	return like($first->error_of($draw), qr/55000: .* no shard bits to tell Citus nodes apart/, 'and on no other');
+	like($first->error_of($draw), qr/55000: .* no shard bits to tell Citus nodes apart/, 'and on no other');
+	return $coordinator->sql('DROP EXTENSION snowflake_layouts');
 }
 unsharded('with group numbers');
 
@@ -103,7 +105,7 @@ like($first->error_of('SELECT snowflake_horizon(shard => 0)'), qr/55000: shard 0
 
 $coordinator->sql(q{CREATE TABLE countries AS SELECT 'Peru' AS name; SELECT create_reference_table('countries')});
 my $add = 'ALTER TABLE %s ADD IF NOT EXISTS key bigint DEFAULT snowflake_next_id();';
-like($coordinator->error_of(sprintf $add, 'countries'), qr/0A000: cannot add column countries.key/, 'the copies of a reference table cannot each draw ids');
+like($coordinator->error_of(sprintf $add, 'countries'), qr/0A000: cannot draw snowflake ids .*"countries"/, 'the copies of a reference table cannot each draw ids');
 is($coordinator->sql('ALTER TABLE countries ADD key bigint; ALTER TABLE countries ALTER key SET DEFAULT snowflake_next_id();' . sprintf($add, 'countries') . q{
 		SELECT snowflake_next_id() AS drawn \gset
 		UPDATE countries SET key = :drawn; INSERT INTO countries VALUES ('Chile');
