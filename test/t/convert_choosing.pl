@@ -48,14 +48,15 @@ $node->sql(q{CREATE SCHEMA late; SET search_path = late; CREATE SEQUENCE users_s
 	CREATE TABLE posts (id int PRIMARY KEY DEFAULT nextval('"Posts"'::varchar));
 	CREATE TABLE far (id int PRIMARY KEY DEFAULT nextval('far_seq'::text));
 	CREATE TABLE qualified (id int PRIMARY KEY DEFAULT nextval('other.named'::text));
+	CREATE SEQUENCE public.twin; CREATE SEQUENCE other.twin; CREATE TABLE unsettled (id int PRIMARY KEY DEFAULT nextval('twin'::text));
 	CREATE TABLE doubled (id int PRIMARY KEY DEFAULT 2 * nextval('gone'::text));
 	CREATE TABLE parted (id bigint DEFAULT nextval('gone'::text)) PARTITION BY RANGE (id)});
 my $said = $node->error_of(q{SELECT snowflake_convert_schema('late')});
 like($said, qr/late\.doubled\.id has a default that is more.*late\.parted\.id is not a primary key/s, 'late-bound defaults are seen');
 is($node->sql(q{SELECT string_agg(tbl::text, ' ' ORDER BY tbl::text) FROM snowflake_columns WHERE tbl::text LIKE 'late.%'}),
-	'late.far late.posts late.qualified late.users', 'and the plain ones are converted');
-is($node->sql(q{SELECT string_agg(schemaname || '.' || sequencename, ' ' ORDER BY schemaname) FROM pg_sequences WHERE schemaname <> 'public'}),
-	'late.named other.users_seq', 'their sequences are gone, and the namesakes stay');
+	'late.far late.posts late.qualified late.unsettled late.users', 'and the plain ones are converted');
+is($node->sql(q{SELECT string_agg(schemaname || '.' || sequencename, ' ' ORDER BY schemaname, sequencename) FROM pg_sequences WHERE schemaname <> 'public'}),
+	'late.named other.twin other.users_seq', 'their sequences are gone, and the namesakes stay');
 like($node->error_of(q{SELECT snowflake_drop_partitions('late.parted', now())}), qr/55000: .*ids come from a sequence/, 'partitions know them too');
 like($said, qr/cannot see everything.*$_/s, "a conversion ends by naming: $_") for 'without a foreign key', 'lastval', 'OID', 'hold no time', 'NOT EXISTS';
 like($node->error_of("SELECT $_"), qr/NOTICE: +00000: nothing to convert\nDETAIL/, "$_ says that it did nothing")

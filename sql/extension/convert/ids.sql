@@ -12,7 +12,8 @@ CREATE OR REPLACE FUNCTION snowflake_internal_check_ids(keys pg_attribute[], lay
 AS $$
 DECLARE
 	decoders CONSTANT regprocedure[] := ARRAY[
-		'@extschema@.snowflake_timestamp(bigint, @extschema@.snowflake_layout)', '@extschema@.snowflake_decode(bigint, @extschema@.snowflake_layout)'];
+		'@extschema@.snowflake_timestamp(bigint, @extschema@.snowflake_layout)'::regprocedure,
+		'@extschema@.snowflake_decode(bigint, @extschema@.snowflake_layout)'::regprocedure];
 	key pg_attribute;
 	family pg_attribute[];
 	planned record;
