@@ -102,19 +102,16 @@ SELECT plan($$SELECT * FROM e WHERE snowflake_timestamp(id) > now()$$);
 DROP INDEX leading_time;
 CREATE INDEX partial_time ON e (n) WHERE snowflake_timestamp(id) > '2025-03-10 23:00';
 SELECT plan($$SELECT * FROM e WHERE snowflake_timestamp(id) > '2025-03-10 23:30'$$);
-CREATE TABLE k (id bigint, n int) PARTITION BY LIST (n);
-CREATE TABLE k1 PARTITION OF k DEFAULT PARTITION BY RANGE (snowflake_timestamp(id));
-CREATE TABLE k_old PARTITION OF k1 FOR VALUES FROM (MINVALUE) TO ('2025-03-05');
-CREATE TABLE k_new PARTITION OF k1 FOR VALUES FROM ('2025-03-05') TO (MAXVALUE);
+CREATE TABLE k (id bigint) PARTITION BY RANGE (snowflake_timestamp(id));
+CREATE TABLE k_old PARTITION OF k FOR VALUES FROM (MINVALUE) TO ('2025-03-05');
+CREATE TABLE k_new PARTITION OF k FOR VALUES FROM ('2025-03-05') TO (MAXVALUE);
 SELECT plan($$SELECT * FROM k WHERE snowflake_timestamp(id) > '2025-03-06'$$);
 
--- A child's own constraint or index keeps the comparison, for that child alone.
+-- A child table gets its parent's range, under a union too.
 CREATE TABLE parent (id bigint);
-CREATE TABLE old_child (CHECK (snowflake_timestamp(id) < '2025-03-05')) INHERITS (parent);
-CREATE TABLE new_child (CHECK (snowflake_timestamp(id) >= '2025-03-05')) INHERITS (parent);
-CREATE TABLE plain_child () INHERITS (parent);
-SELECT plan($$SELECT * FROM parent WHERE snowflake_timestamp(id) > '2025-03-06'$$);
-SELECT plan($$SELECT * FROM (TABLE parent UNION ALL TABLE old_child) u WHERE snowflake_timestamp(id) > '2025-03-06'$$);
+CREATE TABLE old_child (CHECK (id < snowflake_min_id('2025-03-05'))) INHERITS (parent);
+CREATE TABLE new_child (CHECK (id >= snowflake_min_id('2025-03-05'))) INHERITS (parent);
+SELECT plan($$SELECT * FROM (TABLE parent UNION ALL TABLE k) u WHERE snowflake_timestamp(id) > '2025-03-06'$$);
 
 -- Order and extremes come from the key.
 SELECT plan($$SELECT n FROM v ORDER BY at DESC LIMIT 20$$);

@@ -90,7 +90,7 @@ snowflake_time_support(PG_FUNCTION_ARGS)
 	if (!IsA(request, SupportRequestSimplify))
 		PG_RETURN_POINTER(NULL);
 	if (fold->fcall->funcresulttype == BOOLOID)
-		PG_RETURN_POINTER(time_rewrite_for_child(fold->root, fold->fcall));
+		PG_RETURN_POINTER(time_rewrite_for_branch(fold->root, fold->fcall));
 
 	decoder_seen_at = GetCurrentStatementStartTimestamp();
 	PG_RETURN_POINTER(left_out_fill_in(fold->root, fold->fcall));

@@ -21,12 +21,11 @@
 static List *add_stored(List *expressions, int cache, Oid key,
 						AttrNumber field);
 
-/* In an index, the partition key or, if asked, a CHECK constraint? */
+/* Is there one in an index, or in the partition key? */
 bool
-table_calls_decoder(Oid table, bool with_checks)
+table_calls_decoder(Oid table)
 {
 	Relation relation = relation_open(table, NoLock);
-	TupleConstr *rules = RelationGetDescr(relation)->constr;
 	List *expressions = NIL;
 	ListCell *cell;
 
@@ -40,9 +39,6 @@ table_calls_decoder(Oid table, bool with_checks)
 	if (relation->rd_rel->relkind == RELKIND_PARTITIONED_TABLE)
 		expressions = add_stored(expressions, PARTRELID, table,
 								 Anum_pg_partitioned_table_partexprs);
-	for (int i = 0; rules && with_checks && i < rules->num_check; i++)
-		expressions =
-			lappend(expressions, stringToNode(rules->check[i].ccbin));
 	relation_close(relation, NoLock);
 	return calls_decoder((Node *) expressions, NULL);
 }

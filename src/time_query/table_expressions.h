@@ -7,7 +7,7 @@
 
 #include "nodes/nodes.h"
 
-extern bool table_calls_decoder(Oid table, bool with_checks);
+extern bool table_calls_decoder(Oid table);
 extern bool calls_decoder(Node *node, void *context);
 
 #endif

@@ -18,6 +18,7 @@
 #include "postgres.h"
 
 #include "access/stratnum.h"
+#include "catalog/pg_collation.h"
 #include "catalog/pg_opfamily.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
@@ -25,7 +26,6 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
-#include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/planmain.h"
 #include "parser/parsetree.h"
@@ -56,7 +56,6 @@ typedef struct Comparison
 	bool joins; /* does the bound come from another table? */
 } Comparison;
 
-static Expr *for_each_child(PlannerInfo *root, Expr *op, const FuncExpr *call);
 static bool match_either_way(const TimeRewrite *rewrite, Node *condition,
 							 Comparison *found);
 static bool match(const TimeRewrite *rewrite, Oid opno, Node *left,
@@ -71,11 +70,10 @@ static List *id_limit(const TimeRewrite *rewrite, const Comparison *found,
 Node *
 time_condition_rewrite(TimeRewrite *rewrite, Node *condition)
 {
-	AppendRelInfo **children = rewrite->root->append_rel_array;
 	RangeTblEntry *table;
 	Comparison found;
 	List *conditions;
-	bool checks_count;
+	FuncExpr *marker;
 
 	if (!match_either_way(rewrite, condition, &found) ||
 		!may_call(rewrite->root, limit_function(&found)))
@@ -86,47 +84,27 @@ time_condition_rewrite(TimeRewrite *rewrite, Node *condition)
 	conditions = id_range(rewrite, &found);
 
 	/*
-	 * Keep the comparison too where an index, a partition key or a constraint
-	 * may need it.  Keep it only there, since the planner then counts its
-	 * selectivity twice.  Each child of the table decides for itself.
+	 * A join, or an index or partition key on the time, can use the comparison
+	 * itself.  Where it is only needed to trim the range, a marker keeps the
+	 * planner from counting its selectivity twice.
 	 */
-	checks_count = (children != NULL && children[found.table] != NULL) ||
-				   constraint_exclusion == CONSTRAINT_EXCLUSION_ON;
-	if (found.joins || table_calls_decoder(table->relid, checks_count))
+	if (found.joins || table_calls_decoder(table->relid))
 		conditions = lappend(conditions, condition);
-	else if (table->inh || found.is_rough)
+	else if (found.is_rough)
+	{
+		marker = make_marker(rewrite->decoder,
+							 timeless_or(found.call, (Expr *) condition));
 		conditions = lappend(conditions,
-							 for_each_child(rewrite->root, (Expr *) condition,
-											found.call));
+							 marker && may_call(rewrite->root, marker->funcid)
+								 ? (Node *) marker
+								 : condition);
+	}
 	return (Node *) make_ands_explicit(conditions);
 }
 
-/*
- * The argument of a marker has been translated for a child table, which also
- * gets the range that stands beside it.  Returns the comparison if the child
- * needs it and true if not, or NULL if the range is only approximate, or to
- * leave the decision to the child's own children.
- */
-Node *
-time_condition_for_child(PlannerInfo *root, Node *condition)
-{
-	Comparison found;
-	RangeTblEntry *table;
-
-	if (!is_orclause(condition))
-		return NULL;
-	condition = llast(((BoolExpr *) condition)->args);
-	if (!match_either_way(&(TimeRewrite){root}, condition, &found))
-		return NULL;
-	table = planner_rt_fetch(found.table, root);
-	if (table_calls_decoder(table->relid, true))
-		return condition;
-	return table->inh || found.is_rough ? NULL : makeBoolConst(true, false);
-}
-
-/* Returns NULL if the marker's function has been renamed. */
+/* A call that returns its argument, or NULL if its function was renamed. */
 FuncExpr *
-make_marker(Oid decoder, Oid kind, Expr *condition)
+make_marker(Oid decoder, Expr *condition)
 {
 	Oid function = function_beside(decoder, "snowflake_time_condition",
 								   &(Oid){BOOLOID}, 1);
@@ -134,7 +112,7 @@ make_marker(Oid decoder, Oid kind, Expr *condition)
 	if (!OidIsValid(function))
 		return NULL;
 	return makeFuncExpr(function, BOOLOID, list_make1(condition), InvalidOid,
-						kind, COERCE_EXPLICIT_CALL);
+						InvalidOid, COERCE_EXPLICIT_CALL);
 }
 
 /* NULL unless this is snowflake_timestamp() of a column, in a constant layout.
@@ -174,17 +152,6 @@ id_constant(int64 id)
 {
 	return (Node *) makeConst(INT8OID, -1, InvalidOid, sizeof(int64),
 							  Int64GetDatum(id), false, FLOAT8PASSBYVAL);
-}
-
-/* Wraps the comparison in its marker, if the role may call that. */
-static Expr *
-for_each_child(PlannerInfo *root, Expr *op, const FuncExpr *call)
-{
-	FuncExpr *marker =
-		make_marker(call->funcid, FOR_TABLE, timeless_or(call, op));
-
-	return marker != NULL && may_call(root, marker->funcid) ? (Expr *) marker
-															: op;
 }
 
 static bool

@@ -87,7 +87,7 @@ rewrite_key(PlannerInfo *root, const RelOptInfo *rel, SortGroupClause *key,
 	/*
 	 * An index or partition key on the time may give the order as it stands.
 	 */
-	if (table_calls_decoder(table, false))
+	if (table_calls_decoder(table))
 		return;
 
 	key->tleSortGroupRef = reference_to(root, (Expr *) id);

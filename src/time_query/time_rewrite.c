@@ -8,19 +8,15 @@
  * the planner goes on to judge ours as it would the user's own: their security
  * level, whether they leak, their estimates, indexes and pruning.
  *
- * A partition, a child table or a branch of UNION ALL has no conditions of its
- * own.  The planner translates its parent's, and folds their constants.  So a
- * condition whose best form depends on the child is wrapped in a "marker", a
- * function that returns its argument, and our support function replaces it.
- *
- * FOR_TABLE marks a comparison that has a range of ids beside it.  It folds to
- * that comparison or to true, or stays as it is.  FOR_BRANCH marks a union's
- * condition, and folds to that condition as rewritten for the branch.  The
- * server may fold our result again, any number of times.  That ends because no
- * marker folds to anything that holds a marker of its own kind.
+ * A partition or child table inherits its parent's rewritten conditions.  A
+ * branch of UNION ALL inherits the union's, in which the time may be a mere
+ * column.  The planner translates those for the branch, and folds them.  So we
+ * wrap such a condition in a "marker", a function that returns its argument,
+ * and our support function replaces that by the condition as rewritten.
  */
 #include "postgres.h"
 
+#include "catalog/pg_collation.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
@@ -33,6 +29,12 @@
 #include "time_query/time_rewrite.h"
 #include "time_query/timeless.h"
 
+/*
+ * A union's marker has this input collation.  The parser gives none to a call
+ * whose only argument is boolean, so a user's call is never taken for one.
+ */
+#define FOR_BRANCH C_COLLATION_OID
+
 PG_FUNCTION_INFO_V1(snowflake_time_condition);
 
 static void rewrite_join_tree(TimeRewrite *rewrite, Node *node, List **top);
@@ -41,7 +43,7 @@ static Node *rewrite_with_checks(TimeRewrite *rewrite, Node *condition);
 static Node *rewrite_tree(TimeRewrite *rewrite, Node *condition);
 static void mark_union_conditions(TimeRewrite *rewrite, AppendRelInfo *branch);
 
-/* A marker runs only beside an approximate range, or in a join's condition. */
+/* A marker runs only beside a rough range; see time_condition.c. */
 Datum
 snowflake_time_condition(PG_FUNCTION_ARGS)
 {
@@ -64,7 +66,6 @@ time_rewrite_conditions(PlannerInfo *root, RelOptInfo *rel)
 			(Node *) list_concat((List *) tree->quals,
 								 timeless_checks(rewrite.calls, top));
 	}
-	/* A partition or child table inherits its parent's rewritten conditions. */
 	else if (!OidIsValid(root->append_rel_array[rel->relid]->parent_reloid))
 		mark_union_conditions(&rewrite, root->append_rel_array[rel->relid]);
 	foreach (cell, root->simple_rte_array[rel->relid]->securityQuals)
@@ -73,16 +74,11 @@ time_rewrite_conditions(PlannerInfo *root, RelOptInfo *rel)
 
 /* What folding puts in place of a marker.  NULL leaves the marker. */
 Node *
-time_rewrite_for_child(PlannerInfo *root, FuncExpr *marker)
+time_rewrite_for_branch(PlannerInfo *root, FuncExpr *marker)
 {
-	if (root == NULL || root->simple_rte_array == NULL)
+	if (root == NULL || marker->inputcollid != FOR_BRANCH)
 		return NULL;
-	if (marker->inputcollid == FOR_TABLE)
-		return time_condition_for_child(root, linitial(marker->args));
-	if (marker->inputcollid == FOR_BRANCH)
-		return rewrite_with_checks(&(TimeRewrite){root},
-								   linitial(marker->args));
-	return NULL;
+	return rewrite_with_checks(&(TimeRewrite){root}, linitial(marker->args));
 }
 
 /*
@@ -202,9 +198,10 @@ mark_union_conditions(TimeRewrite *rewrite, AppendRelInfo *branch)
 			continue;
 
 		/* This marker is never executed, so it needs no privilege. */
-		marker = make_marker(rewrite->decoder, FOR_BRANCH, plain->clause);
+		marker = make_marker(rewrite->decoder, plain->clause);
 		if (marker == NULL)
 			return;
+		marker->inputcollid = FOR_BRANCH;
 		marked = make_simple_restrictinfo(root, (Expr *) marker);
 		marked->is_pushed_down = plain->is_pushed_down;
 		marked->security_level = plain->security_level;

@@ -8,6 +8,6 @@
 #include "nodes/pathnodes.h"
 
 extern void time_rewrite_conditions(PlannerInfo *root, RelOptInfo *rel);
-extern Node *time_rewrite_for_child(PlannerInfo *root, FuncExpr *marker);
+extern Node *time_rewrite_for_branch(PlannerInfo *root, FuncExpr *marker);
 
 #endif
