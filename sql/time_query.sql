@@ -55,6 +55,11 @@ SELECT condition, r.* FROM unnest(ARRAY[$$TS::date = '2025-03-04'$$, $$date_trun
 	$$TS::date <= '2025-03-01'$$, $$TS <@ tstzrange('2025-03-04', '2025-03-05')$$, $$daterange('2025-03-10', NULL) @> TS::date$$]) condition,
 	rows_read(condition) r;
 
+SET enable_bitmapscan = on;
+SELECT condition, r.* FROM unnest(ARRAY[$$TS IN ('2025-03-02', '2025-03-09')$$, $$TS::date IN ('2025-03-02', '2025-03-09')$$,
+	$$TS IN ('2025-03-02', '2025-03-09') OR TS = '2025-03-04'$$]) condition, rows_read(condition) r;
+SET enable_bitmapscan = off;
+
 -- Views, subqueries, joins and unions.
 CREATE VIEW v AS SELECT id, n, snowflake_timestamp(id) AS at FROM t;
 SELECT plan($$SELECT * FROM v WHERE at > now()$$);

@@ -23,8 +23,11 @@
 #include "optimizer/appendinfo.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/restrictinfo.h"
+#include "utils/array.h"
+#include "utils/lsyscache.h"
 
 #include "catalog/our_function.h"
+#include "time_query/table_expressions.h"
 #include "time_query/time_condition.h"
 #include "time_query/time_rewrite.h"
 #include "time_query/timeless.h"
@@ -35,12 +38,16 @@
  */
 #define FOR_BRANCH C_COLLATION_OID
 
+/* A longer list is left alone, since a scan tests each alternative in turn. */
+#define MAX_ALTERNATIVES 100
+
 PG_FUNCTION_INFO_V1(snowflake_time_condition);
 
 static void rewrite_join_tree(TimeRewrite *rewrite, Node *node, List **top);
 static void rewrite_list(TimeRewrite *rewrite, Node **conditions, List **top);
 static Node *rewrite_with_checks(TimeRewrite *rewrite, Node *condition);
 static Node *rewrite_tree(TimeRewrite *rewrite, Node *condition);
+static Node *rewrite_any(TimeRewrite *rewrite, ScalarArrayOpExpr *any);
 static void mark_union_conditions(TimeRewrite *rewrite, AppendRelInfo *branch);
 
 /* A marker runs only beside a rough range; see time_condition.c. */
@@ -156,6 +163,8 @@ rewrite_tree(TimeRewrite *rewrite, Node *condition)
 
 	check_stack_depth();
 	CHECK_FOR_INTERRUPTS();
+	if (IsA(condition, ScalarArrayOpExpr))
+		return rewrite_any(rewrite, (ScalarArrayOpExpr *) condition);
 	if (!is_and && !is_orclause(condition))
 		return time_condition_rewrite(rewrite, condition);
 
@@ -165,14 +174,49 @@ rewrite_tree(TimeRewrite *rewrite, Node *condition)
 								: rewrite_with_checks(rewrite, lfirst(cell));
 
 		changed |= argument != lfirst(cell);
-		/* The planner expects no AND directly within another. */
-		if (is_and && is_andclause(argument))
+		/* The planner expects no AND or OR directly within another. */
+		if (is_and ? is_andclause(argument) : is_orclause(argument))
 			arguments = list_concat(arguments, ((BoolExpr *) argument)->args);
 		else
 			arguments = lappend(arguments, argument);
 	}
 	return changed ? (Node *) makeBoolExpr(tree->boolop, arguments, -1)
 				   : condition;
+}
+
+/* Rewrites "time IN (a, b)" as it would "time = a OR time = b". */
+static Node *
+rewrite_any(TimeRewrite *rewrite, ScalarArrayOpExpr *any)
+{
+	Const *array = lsecond(any->args);
+	List *arms = NIL;
+	ArrayIterator items;
+	Const *item;
+	Node *before;
+	Node *after;
+
+	if (!any->useOr || !IsA(array, Const) || array->constisnull ||
+		!calls_decoder(linitial(any->args), NULL))
+		return (Node *) any;
+	item =
+		makeNullConst(get_base_element_type(array->consttype), -1, InvalidOid);
+	items =
+		array_create_iterator(DatumGetArrayTypeP(array->constvalue), 0, NULL);
+	while (array_iterate(items, &item->constvalue, &item->constisnull))
+	{
+		if (list_length(arms) == MAX_ALTERNATIVES)
+			return (Node *) any;
+		arms = lappend(arms, make_opclause(any->opno, BOOLOID, false,
+										   copyObject(linitial(any->args)),
+										   (Expr *) copyObject(item),
+										   InvalidOid, any->inputcollid));
+	}
+	if (arms == NIL)
+		return (Node *) any;
+	before =
+		list_length(arms) > 1 ? (Node *) make_orclause(arms) : linitial(arms);
+	after = rewrite_tree(rewrite, before);
+	return after == before ? (Node *) any : after;
 }
 
 /* Marks those of the union's conditions that this branch would rewrite. */
