@@ -72,7 +72,7 @@ SELECT typed, typed::snowflake_layout AS layout FROM (VALUES
 SET DateStyle = ISO;
 SET TimeZone = 'UTC';
 
--- A doubtful text is refused, and each text in the hint is accepted.
+-- A doubtful text is refused, and the text in the hint is accepted.
 SELECT typed, error, (SELECT count(reading[1]::snowflake_layout) FROM regexp_matches(error, '''(.*?)''', 'g') reading) AS readings
 FROM (VALUES
 	('tick=10ms, time=39, sequence=8, shard=16'), ('sonyflake, shard=16, sequence=8'), ('epoch=20200101000000'), ('epoch=157783680000'),

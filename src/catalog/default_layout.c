@@ -95,7 +95,7 @@ read_constant(Node *node, Oid type, Layout *layout)
 		return false;
 	if (value->consttype == TEXTOID)
 		return layout_parse(TextDatumGetCString(value->constvalue), layout,
-							&(Cause){0}, &(Doubt){0});
+							&(Cause){0});
 	if (value->consttype == type)
 		memcpy(layout, DatumGetPointer(value->constvalue), sizeof(Layout));
 	return value->consttype == type;
@@ -133,6 +133,5 @@ read_function(Oid function, Oid type, Layout *layout)
 								C_COLLATION_OID, 0, NULL))
 		return false;
 	*strrchr(source, '\'') = '\0';
-	return layout_parse(strchr(source, '\'') + 1, layout, &(Cause){0},
-						&(Doubt){0});
+	return layout_parse(strchr(source, '\'') + 1, layout, &(Cause){0});
 }

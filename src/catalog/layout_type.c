@@ -26,7 +26,6 @@ PG_FUNCTION_INFO_V1(snowflake_layout_info);
 PG_FUNCTION_INFO_V1(snowflake_internal_presets);
 
 static Layout *layout_from_text(const char *text);
-static void refuse_doubtful(const char *text, const Doubt *doubt);
 
 Datum
 snowflake_layout_in(PG_FUNCTION_ARGS)
@@ -145,30 +144,18 @@ layout_from_text(const char *text)
 {
 	Layout *layout = palloc(sizeof(Layout));
 	Cause cause;
-	Doubt doubt;
 
-	if (!layout_parse(text, layout, &cause, &doubt))
+	if (!layout_parse(text, layout, &cause))
 		ereport(ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
 				errmsg("invalid snowflake layout: \"%.*s\"",
 					   pg_mbcliplen(text, (int) strlen(text), 200), text),
 				errdetail("%s", cause.text),
 				errhint("Give a preset, overrides or both, as in 'instagram, epoch=2018-01-01'."));
-	if (*doubt.cause.text != '\0' && !is_restoring())
-		refuse_doubtful(text, &doubt);
+	if (*cause.text != '\0' && !is_restoring())
+		ereport(ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
+				errmsg("ambiguous snowflake layout: \"%.200s\"", text),
+				errdetail("%s", cause.text),
+				errhint("Correct the text. If you do mean it as it stands, write '%s'.",
+						layout_to_text(layout)));
 	return layout;
-}
-
-static void
-refuse_doubtful(const char *text, const Doubt *doubt)
-{
-	StringInfoData readings;
-
-	initStringInfo(&readings);
-	for (int i = 0; i < doubt->count; i++)
-		appendStringInfo(&readings, "%s'%s'", i > 0 ? " or " : "",
-						 layout_to_text(&doubt->readings[i]));
-	ereport(ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
-			errmsg("ambiguous snowflake layout: \"%.200s\"", text),
-			errdetail("%s", doubt->cause.text),
-			errhint("Write the one that you mean: %s.", readings.data));
 }

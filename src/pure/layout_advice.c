@@ -11,11 +11,8 @@ const char *const key_names[KEY_COUNT] = {"epoch",	"tick",		"time",
 										  "shard",	"sequence", "datacenter",
 										  "worker", "order"};
 
-static void doubt_epoch(const Typed *typed, const Layout *layout,
-						Doubt *doubt);
 static void doubt_widths(const Typed *typed, const Layout *layout,
-						 Doubt *doubt);
-static int add_readings(Doubt *doubt);
+						 Cause *doubt);
 static void add_sentence(Cause *cause, const char *format, ...)
 	pg_attribute_printf(2, 3);
 
@@ -94,111 +91,56 @@ refuse_key(const char *name, const char *value, Cause *cause)
  * that key and a date, so its output is never doubted.
  */
 void
-note_doubts(const Typed *typed, const Layout *layout, Doubt *doubt)
+note_doubts(const Typed *typed, const Layout *layout, Cause *doubt)
 {
 	int shard = typed->place[KEY_SHARD] ? typed->place[KEY_SHARD]
 										: typed->place[KEY_WORKER];
 	int sequence = typed->place[KEY_SEQUENCE];
 
-	*doubt->cause.text = '\0';
-	doubt->count = 1;
-	doubt->readings[0] = *layout;
-	doubt_epoch(typed, layout, doubt);
+	*doubt->text = '\0';
+
+	/* Thirteen digits cover the years 2001 to 2286. */
+	if (typed->epoch_digits > 10 && typed->epoch_digits != 13)
+	{
+		char text[MAX_EPOCH_TEXT];
+
+		epoch_format(layout->epoch, text);
+		add_sentence(doubt,
+					 "The epoch has %zu digits rather than 13, and as Unix milliseconds it is %s.",
+					 typed->epoch_digits, text);
+	}
 	if (typed->place[KEY_ORDER])
 		return;
 
 	if (shard && sequence && layout->shard_bits > 0 &&
 		(sequence < shard) != layout->sequence_first)
-	{
-		add_sentence(&doubt->cause,
+		add_sentence(doubt,
 					 "The order of the keys does not place the fields: to put the %s in the higher bits, add order=%s_first.",
 					 sequence < shard ? "sequence" : "shard",
 					 sequence < shard ? "sequence" : "shard");
-		for (int i = add_readings(doubt) - 1; i >= 0; i--)
-			doubt->readings[i].sequence_first = sequence < shard;
-	}
 	doubt_widths(typed, layout, doubt);
 }
 
-/* Thirteen digits cover the years 2001 to 2286. */
 static void
-doubt_epoch(const Typed *typed, const Layout *layout, Doubt *doubt)
-{
-	char text[MAX_EPOCH_TEXT];
-	char digits[MAX_EPOCH_TEXT];
-	int64 other;
-
-	if (typed->epoch_digits <= 10 || typed->epoch_digits == 13)
-		return;
-	epoch_format(layout->epoch, text);
-	add_sentence(&doubt->cause,
-				 "The epoch has %zu digits rather than 13, and as Unix milliseconds it is %s.",
-				 typed->epoch_digits, text);
-
-	/*
-	 * It may be a date and time without separators, or have lost or gained a
-	 * digit.
-	 */
-	snprintf(digits, sizeof(digits), "%lld0000000000000",
-			 (long long) layout->epoch);
-	snprintf(text, sizeof(text), "%.4s-%.2s-%.2s %.2s:%.2s:%.2s", digits,
-			 digits + 4, digits + 6, digits + 8, digits + 10, digits + 12);
-	digits[13] = '\0';
-	if ((!epoch_parse(text, &other, &(Cause){0}) &&
-		 !epoch_parse(digits, &other, &(Cause){0})) ||
-		other % layout->tick != 0 || other == layout->epoch)
-		return;
-	for (int i = add_readings(doubt) - 1; i >= 0; i--)
-		doubt->readings[i].epoch = other;
-}
-
-static void
-doubt_widths(const Typed *typed, const Layout *layout, Doubt *doubt)
+doubt_widths(const Typed *typed, const Layout *layout, Cause *doubt)
 {
 	int bits = layout->time_bits + layout_time_shift(layout);
-	Layout other = typed->preset->layout;
 
 	if (bits == 63 || bits == 53)
 		return;
-	add_sentence(&doubt->cause,
+	add_sentence(doubt,
 				 "The widths add up to %d bits (time %d, shard %d, sequence %d) rather than 63.",
 				 bits, layout->time_bits, layout->shard_bits,
 				 layout->sequence_bits);
 	if (typed->place[KEY_SHARD] && typed->place[KEY_DATACENTER] &&
 		bits + layout->datacenter_bits == 63 &&
 		layout->shard_bits + layout->datacenter_bits <= MAX_SHARD_BITS)
-	{
-		add_sentence(&doubt->cause,
+		add_sentence(doubt,
 					 "The datacenter is part of the shard: for a field beside it, write worker=%d in place of shard=%d.",
 					 layout->shard_bits, layout->shard_bits);
-		other = *layout;
-		other.shard_bits += layout->datacenter_bits;
-	}
 	else if (!typed->place[KEY_TIME] && !typed->place[KEY_SEQUENCE])
-		add_sentence(&doubt->cause,
+		add_sentence(doubt,
 					 "These keys are widths in bits. The numbers of a shard, worker and datacenter go in snowflake.shard_id and snowflake.datacenter_id.");
-	else
-		return;
-
-	for (int i = add_readings(doubt) - 1; i >= 0; i--)
-	{
-		doubt->readings[i].shard_bits = other.shard_bits;
-		doubt->readings[i].datacenter_bits = other.datacenter_bits;
-	}
-}
-
-/*
- * Doubles the readings.  Returns how many there were, for the caller to
- * change.
- */
-static int
-add_readings(Doubt *doubt)
-{
-	int count = doubt->count;
-
-	memcpy(doubt->readings + count, doubt->readings, count * sizeof(Layout));
-	doubt->count *= 2;
-	return count;
 }
 
 static void

@@ -22,20 +22,9 @@ typedef enum Key
 
 extern const char *const key_names[KEY_COUNT];
 
-/*
- * Why a valid text may not mean what its author meant, and what it could mean.
- */
-typedef struct Doubt
-{
-	Cause cause; /* empty if there is no doubt */
-	int count;
-	Layout readings[8]; /* the likeliest first */
-} Doubt;
-
 /* What the text said that the layout itself does not keep. */
 typedef struct Typed
 {
-	const Preset *preset;
 	int items;
 	int place[KEY_COUNT]; /* which item had the key, from 1; 0 if none */
 	uint8 worker_bits;
@@ -45,6 +34,6 @@ typedef struct Typed
 extern bool refuse_bare_item(const char *item, bool first, Cause *cause);
 extern bool refuse_key(const char *name, const char *value, Cause *cause);
 extern void note_doubts(const Typed *typed, const Layout *layout,
-						Doubt *doubt);
+						Cause *doubt);
 
 #endif

@@ -19,14 +19,15 @@ static bool check_whole(const Layout *layout, Cause *cause);
 static char *trim(char *text);
 
 /*
- * If the text is invalid, the cause says why.  A valid one may leave a doubt.
+ * If the text is invalid, the cause says why.  For a valid one the cause
+ * is empty, unless the text may well not mean what its author meant.
  */
 bool
-layout_parse(const char *text, Layout *layout, Cause *cause, Doubt *doubt)
+layout_parse(const char *text, Layout *layout, Cause *cause)
 {
 	char copy[MAX_LAYOUT_TEXT + 1] = "";
 	size_t length = strnlen(text, sizeof(copy));
-	Typed typed = {.preset = layout_presets};
+	Typed typed = {0};
 
 	if (length > MAX_LAYOUT_TEXT)
 		return reject(cause, "A layout has at most %d bytes.",
@@ -60,7 +61,7 @@ layout_parse(const char *text, Layout *layout, Cause *cause, Doubt *doubt)
 	/* Without a shard both orders give the same ids, so make them equal. */
 	if (layout->shard_bits == 0)
 		layout->sequence_first = false;
-	note_doubts(&typed, layout, doubt);
+	note_doubts(&typed, layout, cause);
 	return true;
 }
 
@@ -121,7 +122,6 @@ set_item(char *item, Typed *typed, Layout *layout, Cause *cause)
 	preset = find_preset(item);
 	if (preset == NULL || typed->items > 1)
 		return refuse_bare_item(item, typed->items == 1, cause);
-	typed->preset = preset;
 	*layout = preset->layout;
 	return true;
 }

@@ -7,8 +7,7 @@
 
 #include "pure/layout_advice.h"
 
-extern bool layout_parse(const char *text, Layout *layout, Cause *cause,
-						 Doubt *doubt);
+extern bool layout_parse(const char *text, Layout *layout, Cause *cause);
 extern void layout_format(const Layout *layout, char text[MAX_LAYOUT_TEXT]);
 
 #endif

@@ -37,28 +37,20 @@ fuzz_layout(const char *text, size_t size)
 	char canonical[MAX_LAYOUT_TEXT];
 	Layout layout;
 	Layout again;
-	Doubt doubt;
-	Doubt none;
 
-	if (refused(layout_parse(text, &layout, &cause, &doubt)))
+	if (refused(layout_parse(text, &layout, &cause)))
 		return;
 	CHECK(layout.time_bits + layout_time_shift(&layout) <= 63);
 	CHECK(layout.datacenter_bits <= layout.shard_bits &&
 		  layout.shard_bits <= MAX_SHARD_BITS);
-	CHECK(strlen(doubt.cause.text) < sizeof(cause.text) - 1);
+	CHECK(strlen(cause.text) < sizeof(cause.text) - 1);
 	CHECK(layout.epoch >= 0 && layout.epoch % layout.tick == 0);
 	CHECK(layout_time(&layout, layout_last_id(&layout)) >= layout.epoch);
 
-	/* The last reading is the literal one, and the text of each is beyond
-	 * doubt. */
-	CHECK(layout_equal(&layout, &doubt.readings[doubt.count - 1]));
-	for (int i = 0; i < doubt.count; i++)
-	{
-		layout_format(&doubt.readings[i], canonical);
-		CHECK(layout_parse(canonical, &again, &cause, &none) &&
-			  *none.cause.text == '\0');
-		CHECK(layout_equal(&doubt.readings[i], &again));
-	}
+	/* The text that we write reads back the same, and is beyond doubt. */
+	layout_format(&layout, canonical);
+	CHECK(layout_parse(canonical, &again, &cause) && *cause.text == '\0');
+	CHECK(layout_equal(&layout, &again));
 }
 
 void

@@ -21,21 +21,20 @@ test_layout_text(void)
 		Layout parsed;
 		char text[MAX_LAYOUT_TEXT];
 		Cause cause;
-		Doubt doubt;
 
 		layout_format(&layout, text);
 		for (char *p = text; *p; p++)
 			if (random_between(0, 1))
 				*p = (char) pg_ascii_toupper(*p);
-		CHECK(layout_parse(text, &parsed, &cause, &doubt));
+		CHECK(layout_parse(text, &parsed, &cause));
 		CHECK(memcmp(&layout, &parsed, sizeof(Layout)) == 0);
-		CHECK(*doubt.cause.text == '\0');
+		CHECK(*cause.text == '\0');
 	}
 }
 
 /*
  * Fields listed from high to low, with the shard in any of its spellings, give
- * that layout or a doubt that offers it.  There is a doubt only for the
+ * that layout or a doubt about the order.  There is a doubt only for the
  * documented reasons.
  */
 void
@@ -54,8 +53,6 @@ test_layout_typed(void)
 		char text[MAX_LAYOUT_TEXT];
 		Layout parsed;
 		Cause cause;
-		Doubt doubt;
-		bool is_offered = false;
 
 		meant.epoch = random_between(10000000, 20000000000) * 1000;
 		for (int key = 0; key < 3; key++)
@@ -68,17 +65,13 @@ test_layout_typed(void)
 				meant.sequence_first ? sequence : shard,
 				meant.sequence_first ? shard : sequence);
 
-		CHECK(layout_parse(text, &parsed, &cause, &doubt));
-		CHECK((strstr(doubt.cause.text, "order=") != NULL) ==
-			  meant.sequence_first);
-		CHECK((strstr(doubt.cause.text, "add up") != NULL) ==
+		CHECK(layout_parse(text, &parsed, &cause));
+		CHECK((strstr(cause.text, "order=") != NULL) == meant.sequence_first);
+		CHECK((strstr(cause.text, "add up") != NULL) ==
 			  (bits != 63 && bits != 53));
-		CHECK((strstr(doubt.cause.text, "digits") != NULL) ==
+		CHECK((strstr(cause.text, "digits") != NULL) ==
 			  (meant.epoch < 1000000000000 || meant.epoch >= 10000000000000));
-		CHECK(strlen(doubt.cause.text) < sizeof(cause.text) - 1);
-		for (int j = 0; j < doubt.count; j++)
-			is_offered |= layout_equal(&meant, &doubt.readings[j]);
-		CHECK(is_offered);
+		CHECK(strlen(cause.text) < sizeof(cause.text) - 1);
 		meant.sequence_first = false;
 		CHECK(memcmp(&meant, &parsed, sizeof(Layout)) == 0);
 	}
