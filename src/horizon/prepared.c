@@ -21,7 +21,7 @@
 #include "common/compat.h"
 #include "common/full_xid.h"
 #include "state/shmem.h"
-#include "horizon/pending.h"
+#include "state/slot.h"
 #include "horizon/prepared.h"
 
 /* There is room for all that can be running, and for some that have ended. */

@@ -11,7 +11,6 @@
 
 #include <unistd.h>
 
-#include "miscadmin.h"
 #include "postmaster/postmaster.h"
 #include "storage/fd.h"
 #include "utils/guc.h"

@@ -5,7 +5,6 @@
 #include "postgres.h"
 
 #include "access/xlog.h"
-#include "miscadmin.h"
 #include "utils/builtins.h"
 
 #include "common/clock.h"
