@@ -7,7 +7,7 @@
 ------------------------------------------------------------------------------
 
 -- Reads a preset, an epoch or both, or the text with every key that the extension writes.
-CREATE OR REPLACE FUNCTION snowflake_internal_parse(layout text, OUT l snowflake_internal_fields)
+CREATE OR REPLACE FUNCTION @home.snowflake_internal_parse(layout text, OUT l @home.snowflake_internal_fields)
 	LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
@@ -55,35 +55,38 @@ BEGIN
 END
 $$;
 
--- Our schema, quoted.
-CREATE OR REPLACE FUNCTION snowflake_internal_home() RETURNS text STABLE
-	RETURN (SELECT relnamespace::regnamespace::text FROM pg_class WHERE oid = 'snowflake_position'::regclass);
+-- Returns the epoch of a layout that can be generated in, or for js53 the epoch's complement.
+CREATE OR REPLACE FUNCTION @home.snowflake_internal_epoch_of(l @home.snowflake_internal_fields) RETURNS bigint IMMUTABLE
+	RETURN CASE WHEN l.tick <> 1 OR l.time_bits <> 41 OR l.sequence_first THEN NULL
+		WHEN (l.shard_bits, l.sequence_bits) = (10, 12) THEN l.epoch WHEN (l.shard_bits, l.sequence_bits) = (5, 7) THEN ~l.epoch END;
 
--- "declaration" is the statement that declares the layout, if that is still to be done.
-CREATE OR REPLACE FUNCTION snowflake_internal_check_generable(layout text, l snowflake_internal_fields, declaration text)
-	RETURNS snowflake_internal_fields LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp
+-- Returns the same, or refuses.  Any layout but standard needs a declaration by snowflake_set_shard().
+CREATE OR REPLACE FUNCTION @home.snowflake_internal_epoch(layout text) RETURNS bigint
+	LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp
 AS $$
+DECLARE
+	l @home.snowflake_internal_fields := @home.snowflake_internal_parse(layout);
 BEGIN
 	IF layout IS NULL THEN
 		RAISE null_value_not_allowed USING MESSAGE = 'snowflake layout must not be null',
 			HINT = 'Name a layout, or leave out the argument for ''standard''.';
-	ELSIF l.tick <> 1 OR l.time_bits <> 41 OR l.sequence_first OR (l.shard_bits, l.sequence_bits) NOT IN ((10, 12), (5, 7)) THEN
+	ELSIF @home.snowflake_internal_epoch_of(l) IS NULL THEN
 		RAISE feature_not_supported USING MESSAGE = concat('layout "', layout, '" needs the snowflake extension'),
 			HINT = 'The portable edition generates standard, twitter, discord, pgedge and js53, with any epoch.';
-	ELSIF declaration IS NOT NULL THEN
+	ELSIF (@home.snowflake_internal_settings()).layout IS NULL AND l <> @home.snowflake_internal_parse('standard') THEN
 		RAISE object_not_in_prerequisite_state USING MESSAGE = concat('layout "', layout, '" is not declared in this database'),
 			DETAIL = 'Once it is, a call that leaves out its layout is refused, rather than answered for the wrong one.',
-			HINT = concat('Run ', declaration, '.');
+			HINT = (SELECT concat('Run SELECT ', '@home.snowflake_set_shard(', coalesce(shard::text, 'N'), ', ', quote_literal($1),
+				CASE WHEN shard IS NOT NULL AND birthplace IS NULL THEN ', ''allow''' END, ').') FROM @home.snowflake_internal_settings());
 	END IF;
-	RETURN l;
+	RETURN @home.snowflake_internal_epoch_of(l);
 END
 $$;
 
--- Reads a layout to generate in.  Any but standard needs a declaration by snowflake_set_shard().
-CREATE OR REPLACE FUNCTION snowflake_internal_generable(spelling text) RETURNS snowflake_internal_fields IMMUTABLE
-	RETURN (SELECT snowflake_internal_check_generable(spelling, snowflake_internal_parse(spelling),
-			CASE WHEN layout IS NULL AND snowflake_internal_parse(spelling) <> snowflake_internal_parse('standard') THEN
-				concat('SELECT ', snowflake_internal_home(), '.snowflake_set_shard(', coalesce(shard::text, 'N'), ', ',
-					quote_literal(spelling), CASE WHEN shard IS NOT NULL AND birthplace IS NULL THEN ', ''allow''' END, ')') END)
-		FROM snowflake_internal_settings());
+-- Reading a layout costs more than drawing an id.  So the generator's plans keep the answers for
+-- the presets and the declared layout, as a constant.  It is NULL while no layout is declared.
+CREATE OR REPLACE FUNCTION @home.snowflake_internal_epochs() RETURNS jsonb IMMUTABLE
+	RETURN (SELECT jsonb_strip_nulls(jsonb_object_agg(spelling, @home.snowflake_internal_epoch_of(@home.snowflake_internal_parse(spelling))))
+		FROM @home.snowflake_internal_settings(), unnest(ARRAY['standard', 'js53', 'twitter', 'discord', 'pgedge', layout]) spelling
+		WHERE layout IS NOT NULL);
 

@@ -3,19 +3,63 @@
 --
 -- The planner inlines the SQL functions, which leaves plain arithmetic for each
 -- row.  Each public one uses its arguments once, so that it is inlined, and its
--- layout folded, even where the id is a costly expression.
+-- layout folded, even where the id is a costly expression.  An open session keeps what
+-- was inlined into an index, so the functions that remain there must keep their signatures.
 ------------------------------------------------------------------------------
 
-CREATE OR REPLACE FUNCTION snowflake_internal_split(id bigint, l snowflake_internal_fields,
+-- The first id of the tick that holds a time, or with "last" = 1 its last id.  A query evaluates
+-- its bound several times, and a SQL function would be planned for each of them.
+CREATE OR REPLACE FUNCTION @home.snowflake_internal_edge(ts timestamptz, l @home.snowflake_internal_fields, last int) RETURNS bigint
+	LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE COST 10 SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+	RETURN greatest(-last, least((floor((extract(epoch FROM ts AT TIME ZONE interval '0') * 1000 - l.epoch) * (1.0 / l.tick)) + last)
+		* (1::bigint << (l.shard_bits + l.sequence_bits)) - last, ~(-1::bigint << (l.time_bits + l.shard_bits + l.sequence_bits))));
+END
+$$;
+CREATE OR REPLACE FUNCTION @home.snowflake_min_id(ts timestamptz, layout @home.snowflake_layout DEFAULT @home.snowflake_internal_left_out())
+	RETURNS bigint IMMUTABLE PARALLEL SAFE RETURN @home.snowflake_internal_edge(ts, @home.snowflake_internal_parse(layout::text), 0);
+CREATE OR REPLACE FUNCTION @home.snowflake_max_id(ts timestamptz, layout @home.snowflake_layout DEFAULT @home.snowflake_internal_left_out())
+	RETURNS bigint IMMUTABLE PARALLEL SAFE RETURN @home.snowflake_internal_edge(ts, @home.snowflake_internal_parse(layout::text), 1);
+
+-- Ids below this one came from a counter, and hold no time.  They are below 2^40, and read as
+-- the epoch's first hour.  "shift" is the number of bits below the time.
+CREATE OR REPLACE FUNCTION @home.snowflake_internal_counters_end(tick int, shift int) RETURNS bigint
+	LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+	AS 'BEGIN RETURN least(1::bigint << 40, (3600000 / tick)::bigint << least(shift, 40)); END';
+
+-- Returns the id, unless it is a counter's.  Earlier releases decoded those, so a restore must too.
+CREATE OR REPLACE FUNCTION @home.snowflake_internal_refuse_counter(id bigint, counters_end bigint, is_restoring boolean)
+	RETURNS bigint LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+	IF id BETWEEN 0 AND counters_end - 1 AND NOT is_restoring THEN
+		RAISE numeric_value_out_of_range USING MESSAGE = concat('id ', id, ' holds no time'),
+			DETAIL = concat('Ids below ', counters_end, ' come from a counter, such as a serial column or a test fixture.'),
+			HINT = concat('To show such rows, use snowflake_timestamp_or_null(). To leave them out, add the lower bound id >= ',
+				counters_end, '. The condition id < snowflake_min_id(...) takes every one of them, however recent.');
+	END IF;
+	RETURN id;
+END
+$$;
+
+-- The SET clause only keeps the planner from inlining this rare case into every query.
+CREATE OR REPLACE FUNCTION @home.snowflake_internal_dated(id bigint, l @home.snowflake_internal_fields) RETURNS bigint
+	IMMUTABLE PARALLEL SAFE SET jit = off RETURN @home.snowflake_internal_refuse_counter(id,
+		@home.snowflake_internal_counters_end(l.tick, l.shard_bits + l.sequence_bits), @home.snowflake_internal_is_restoring());
+
+CREATE OR REPLACE FUNCTION @home.snowflake_internal_split(id bigint, l @home.snowflake_internal_fields,
 	OUT created_at timestamptz, OUT shard int, OUT datacenter int, OUT worker int, OUT sequence int)
 	LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-	ms bigint := l.epoch + least(id >> (l.shard_bits + l.sequence_bits), 9224318016000000 / l.tick) * l.tick;
+	ms bigint := l.epoch + least(greatest(id, 0) >> (l.shard_bits + l.sequence_bits), 9224318016000000 / l.tick) * l.tick;
 BEGIN
 	IF id >> (l.time_bits + l.shard_bits + l.sequence_bits) <> 0 THEN
-		RAISE numeric_value_out_of_range USING MESSAGE = concat('id ', id, ' is out of range for the layout'),
-			HINT = 'Pass the layout that the id was made with.';
+		RAISE numeric_value_out_of_range USING
+			MESSAGE = concat('id ', id, CASE WHEN id < 0 THEN ' is negative' ELSE ' is out of range for the layout' END),
+			HINT = CASE WHEN id < 0 THEN 'No snowflake id is negative. To show such rows, use snowflake_timestamp_or_null(). '
+				'To leave them out, add a lower bound on the id.' ELSE 'Pass the layout that the id was made with.' END;
 	END IF;
 	created_at := CASE WHEN ms >= 9224318016000000 THEN 'infinity'
 		ELSE (date '1970-01-01' + (ms / 86400000)::int + mod(ms, 86400000) * interval '1 ms') AT TIME ZONE 'UTC' END;
@@ -29,41 +73,40 @@ END
 $$;
 
 -- A float8 of seconds is exact to the microsecond until 2106.  Later times, and ids
--- that are out of range, take the slow way.
-CREATE OR REPLACE FUNCTION snowflake_internal_time(id bigint, l snowflake_internal_fields) RETURNS timestamptz
+-- that are out of range or a counter's, take the slow way.
+CREATE OR REPLACE FUNCTION @home.snowflake_internal_time(id bigint, l @home.snowflake_internal_fields) RETURNS timestamptz
 	IMMUTABLE PARALLEL SAFE
-	RETURN CASE WHEN id BETWEEN 0 AND (greatest(0, least((4294967296000 - l.epoch) / l.tick, (1::bigint << l.time_bits) - 1))
-			<< (l.shard_bits + l.sequence_bits)) - 1
+	RETURN CASE WHEN id >= @home.snowflake_internal_counters_end(l.tick, l.shard_bits + l.sequence_bits)
+			AND id < @home.snowflake_internal_edge('2106-01-01Z'::timestamptz, l, 0)
 		THEN to_timestamp(((id >> (l.shard_bits + l.sequence_bits)) + l.epoch / l.tick)::float8 / (1000 / l.tick))
-		ELSE (snowflake_internal_split(id, l)).created_at END;
-CREATE OR REPLACE FUNCTION snowflake_internal_field(id bigint, l snowflake_internal_fields, of_shard boolean) RETURNS int
+		ELSE (@home.snowflake_internal_split(@home.snowflake_internal_dated(id, l), l)).created_at END;
+CREATE OR REPLACE FUNCTION @home.snowflake_internal_time_or_null(id bigint, l @home.snowflake_internal_fields) RETURNS timestamptz
+	IMMUTABLE PARALLEL SAFE
+	RETURN CASE WHEN id >= @home.snowflake_internal_counters_end(l.tick, l.shard_bits + l.sequence_bits)
+		THEN @home.snowflake_internal_time(id, l) END;
+CREATE OR REPLACE FUNCTION @home.snowflake_internal_field(id bigint, l @home.snowflake_internal_fields, of_shard boolean) RETURNS int
 	IMMUTABLE PARALLEL SAFE
 	RETURN CASE
-		WHEN id >> (l.time_bits + l.shard_bits + l.sequence_bits) <> 0 THEN (snowflake_internal_split(id, l)).shard
+		WHEN id >> (l.time_bits + l.shard_bits + l.sequence_bits) <> 0 THEN (@home.snowflake_internal_split(id, l)).shard
 		WHEN of_shard THEN (id >> CASE WHEN l.sequence_first THEN 0 ELSE l.sequence_bits END) & ~(-1 << l.shard_bits)
 		ELSE (id >> CASE WHEN l.sequence_first THEN l.shard_bits ELSE 0 END) & ~(-1 << l.sequence_bits) END;
 
-CREATE OR REPLACE FUNCTION snowflake_decode(id bigint, layout snowflake_layout DEFAULT snowflake_internal_left_out(),
-	OUT created_at timestamptz, OUT shard int, OUT datacenter int, OUT worker int, OUT sequence int)
-	IMMUTABLE PARALLEL SAFE RETURN snowflake_internal_split(id, snowflake_internal_parse(layout));
-CREATE OR REPLACE FUNCTION snowflake_timestamp(id bigint, layout snowflake_layout DEFAULT snowflake_internal_left_out())
-	RETURNS timestamptz IMMUTABLE PARALLEL SAFE RETURN snowflake_internal_time(id, snowflake_internal_parse(layout));
-CREATE OR REPLACE FUNCTION snowflake_shard(id bigint, layout snowflake_layout DEFAULT snowflake_internal_left_out())
-	RETURNS int IMMUTABLE PARALLEL SAFE RETURN snowflake_internal_field(id, snowflake_internal_parse(layout), true);
-CREATE OR REPLACE FUNCTION snowflake_sequence(id bigint, layout snowflake_layout DEFAULT snowflake_internal_left_out())
-	RETURNS int IMMUTABLE PARALLEL SAFE RETURN snowflake_internal_field(id, snowflake_internal_parse(layout), false);
+CREATE OR REPLACE FUNCTION @home.snowflake_decode(id bigint, layout @home.snowflake_layout DEFAULT @home.snowflake_internal_left_out(),
+	OUT created_at timestamptz, OUT shard int, OUT datacenter int, OUT worker int, OUT sequence int) IMMUTABLE PARALLEL SAFE
+	RETURN (SELECT @home.snowflake_internal_split(@home.snowflake_internal_dated(id, l), l)
+		FROM @home.snowflake_internal_parse(layout::text) l);
+CREATE OR REPLACE FUNCTION @home.snowflake_timestamp(id bigint,
+	layout @home.snowflake_layout DEFAULT @home.snowflake_internal_left_out()) RETURNS timestamptz
+	IMMUTABLE PARALLEL SAFE RETURN @home.snowflake_internal_time(id, @home.snowflake_internal_parse(layout::text));
+CREATE OR REPLACE FUNCTION @home.snowflake_timestamp_or_null(id bigint,
+	layout @home.snowflake_layout DEFAULT @home.snowflake_internal_left_out()) RETURNS timestamptz
+	IMMUTABLE PARALLEL SAFE RETURN @home.snowflake_internal_time_or_null(id, @home.snowflake_internal_parse(layout::text));
+CREATE OR REPLACE FUNCTION @home.snowflake_shard(id bigint, layout @home.snowflake_layout DEFAULT @home.snowflake_internal_left_out())
+	RETURNS int IMMUTABLE PARALLEL SAFE RETURN @home.snowflake_internal_field(id, @home.snowflake_internal_parse(layout::text), true);
+CREATE OR REPLACE FUNCTION @home.snowflake_sequence(id bigint, layout @home.snowflake_layout DEFAULT @home.snowflake_internal_left_out())
+	RETURNS int IMMUTABLE PARALLEL SAFE RETURN @home.snowflake_internal_field(id, @home.snowflake_internal_parse(layout::text), false);
 
--- The first id of the tick that holds a time, or with "last" = 1 its last id.
-CREATE OR REPLACE FUNCTION snowflake_internal_edge(ts timestamptz, l snowflake_internal_fields, last int) RETURNS bigint
-	IMMUTABLE STRICT PARALLEL SAFE
-	RETURN greatest(-last, least((floor((extract(epoch FROM ts AT TIME ZONE interval '0') * 1000 - l.epoch) * (1.0 / l.tick)) + last)
-		* (1::bigint << (l.shard_bits + l.sequence_bits)) - last, ~(-1::bigint << (l.time_bits + l.shard_bits + l.sequence_bits))));
-CREATE OR REPLACE FUNCTION snowflake_min_id(ts timestamptz, layout snowflake_layout DEFAULT snowflake_internal_left_out())
-	RETURNS bigint IMMUTABLE PARALLEL SAFE RETURN snowflake_internal_edge(ts, snowflake_internal_parse(layout), 0);
-CREATE OR REPLACE FUNCTION snowflake_max_id(ts timestamptz, layout snowflake_layout DEFAULT snowflake_internal_left_out())
-	RETURNS bigint IMMUTABLE PARALLEL SAFE RETURN snowflake_internal_edge(ts, snowflake_internal_parse(layout), 1);
-
-CREATE OR REPLACE FUNCTION snowflake_internal_join(ts timestamptz, shard int, sequence int, l snowflake_internal_fields)
+CREATE OR REPLACE FUNCTION @home.snowflake_internal_join(ts timestamptz, shard int, sequence int, l @home.snowflake_internal_fields)
 	RETURNS bigint LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
@@ -83,7 +126,8 @@ BEGIN
 		THEN (sequence::bigint << l.shard_bits) | shard ELSE (shard::bigint << l.sequence_bits) | sequence END;
 END
 $$;
-CREATE OR REPLACE FUNCTION snowflake_compose(created_at timestamptz, shard int, sequence int,
-	layout snowflake_layout DEFAULT snowflake_internal_left_out()) RETURNS bigint
-	IMMUTABLE PARALLEL SAFE RETURN snowflake_internal_join(created_at, shard, sequence, snowflake_internal_parse(layout));
+CREATE OR REPLACE FUNCTION @home.snowflake_compose(created_at timestamptz, shard int, sequence int,
+	layout @home.snowflake_layout DEFAULT @home.snowflake_internal_left_out()) RETURNS bigint
+	IMMUTABLE PARALLEL SAFE
+	RETURN @home.snowflake_internal_join(created_at, shard, sequence, @home.snowflake_internal_parse(layout::text));
 

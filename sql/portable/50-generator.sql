@@ -1,10 +1,11 @@
 ------------------------------------------------------------------------------
 -- The generator
 --
--- A "position" is an id of the standard layout without its shard: the tick, in
--- ms since 2025, above 22 low bits.  The sequence snowflake_position holds the
--- last one.  Only the first 4,096 positions of a tick become ids, or 128 for js53,
--- which has sequences of its own.  The other four million are the tick's "gap".
+-- A "position" is an id of the standard layout: the tick, in ms since 2025, above the
+-- shard and 12 low bits.  The sequence snowflake_position holds the last one, which
+-- makes lastval() right.  Only the first 2,048 positions of our shard in a tick become ids,
+-- and the upper half is left to imports.  js53 has sequences of its own, and uses the first
+-- 128.  The four million positions from there to our shard in the next tick are the "gap".
 --
 -- Invariant: no position outside a gap is returned twice, and they only rise.
 --
@@ -15,15 +16,19 @@
 --
 -- That setval() cannot take back a position.  No other setval() runs while the lock
 -- is held, and the new tick is at least two million positions beyond the reading.
--- Other sessions may draw meanwhile, but each that reaches the gap stops there to wait
--- for the lock, and no server has two million sessions.
+-- Other sessions may draw meanwhile, but each that reaches the gap draws no more until
+-- it has the lock, and no server has two million sessions.
+--
+-- The lock is only ever tried, since a queue for it would move at the pace of the
+-- scheduler.  A session that misses it keeps its position, if that is outside the gap, in
+-- the newest tick, and under 32 ms old.  Otherwise the session sleeps and tries again.
 --
 -- The clock only decides which later tick is opened, so a step of the clock cannot
 -- break the invariant.  After a step back, ids lead the clock, wait, or are refused.
 --
 -- A crash can lose the sequence's latest WAL records, which another session may have
 -- written.  A commit flushes all earlier WAL, but only if its transaction has written
--- some.  So each transaction that draws writes a sequence at least once.
+-- some.  So each transaction that draws writes a logged sequence at least once.
 --
 -- Tools set sequences too.  Padding moves the position into the gap, or by a
 -- billion 238 ms ahead, which is harmless.  Against a tool that sets it back,
@@ -32,67 +37,63 @@
 -- for a second, which is as far as its ids may lead the clock.
 ------------------------------------------------------------------------------
 
--- The planner inlines the following functions into the generator.  Their bodies are
--- parsed here and now, so a caller's search_path cannot change what they mean.
+-- The planner inlines or folds the following functions into the generator.  Their bodies are
+-- parsed here and now, so a caller's search_path cannot change what they mean.  "bits" is
+-- the width of the sequence: 12, or 7 for js53.
 
--- The first position of the clock's tick.  The cast rounds to the nearest, and the
--- constant turns that into rounding down, with half a microsecond to spare for the
--- error of float8.  Any time past the end gives the last tick, which snowflake_tick cannot hold.
-CREATE OR REPLACE FUNCTION snowflake_internal_now() RETURNS bigint VOLATILE
-	RETURN least((date_part('epoch', clock_timestamp()) * 1000 - 1735689600000.4995)::bigint, 2199023255551) << 22;
+-- The clock's tick.  The cast rounds to the nearest, and the constant turns that into rounding down,
+-- with half a microsecond to spare for the error of float8.  The two limits are ticks that are
+-- never opened, so ids with the standard epoch need no other test against a counter's or the end.
+CREATE OR REPLACE FUNCTION @home.snowflake_internal_now() RETURNS bigint VOLATILE
+	RETURN greatest(3600000, least((date_part('epoch', clock_timestamp()) * 1000 - 1735689600000.4995::float8)::bigint, 2199023255551));
 
--- Tests that the position is outside the gap, and from 0 to 511 ticks ahead of the clock.
-CREATE OR REPLACE FUNCTION snowflake_internal_is_timely(pos bigint, now bigint, bits int) RETURNS boolean IMMUTABLE
-	RETURN (pos - now) & ~((511::bigint << 22) | ((1 << bits) - 1)) = 0;
+-- The first position of a tick.  snowflake_tick holds that of the newest, so the shard is its stamp.
+CREATE OR REPLACE FUNCTION @home.snowflake_internal_start(tick bigint, shard int) RETURNS bigint IMMUTABLE
+	RETURN (tick << 22) | (shard::bigint << 12);
 
--- Tests that the position is within a layout of this epoch, and that a wanted shard is ours.
-CREATE OR REPLACE FUNCTION snowflake_internal_fits(pos bigint, epoch bigint, wanted int, shard int) RETURNS boolean IMMUTABLE
-	RETURN (epoch = 1735689600000 OR ((pos >> 22) + 1735689600000 - epoch) >> 41 = 0) AND (wanted IS NULL OR wanted = shard);
+-- Tests that the position is outside the gap, and from 0 to 511 ticks ahead of the start of the clock's.
+CREATE OR REPLACE FUNCTION @home.snowflake_internal_is_timely(pos bigint, now bigint, bits int) RETURNS boolean IMMUTABLE
+	RETURN (pos - now) & ~((511::bigint << 22) | ((1 << least(bits, 11)) - 1)) = 0;
 
--- These test whether this transaction has written WAL, and see to it that it has.
-CREATE OR REPLACE FUNCTION snowflake_internal_wrote_wal() RETURNS boolean STABLE
-	RETURN current_setting('snowflake_portable.wrote', true) = 'on' COLLATE "C";
-CREATE OR REPLACE FUNCTION snowflake_internal_durable(pos bigint) RETURNS bigint VOLATILE
-	RETURN CASE WHEN snowflake_internal_wrote_wal() THEN pos
-		WHEN set_config('snowflake_portable.wrote', 'on', true) IS NOT NULL THEN setval('snowflake_flush', pos) END;
+-- The id at a position.
+CREATE OR REPLACE FUNCTION @home.snowflake_internal_id(pos bigint, epoch bigint, bits int, shard int) RETURNS bigint IMMUTABLE
+	RETURN CASE bits WHEN 12 THEN pos + ((1735689600000 - epoch) << 22)
+		ELSE (((pos >> 22) + (1735689600000 - epoch)) << 12) + (shard << 7) + (pos & 127) END;
 
--- Takes the lock, and says whether the clock's tick can be opened.  It can if both
+-- Tests that the position's id is within the layout and above a counter's, and that it has a wanted shard.
+CREATE OR REPLACE FUNCTION @home.snowflake_internal_is_within(pos bigint, epoch bigint, bits int, wanted int) RETURNS boolean IMMUTABLE
+	RETURN (wanted IS NULL OR wanted = (pos >> 12) & 1023) AND (pos >> 22) + 1735689600000 - epoch BETWEEN CASE bits
+		WHEN 12 THEN @home.snowflake_internal_counters_end(1, 22) >> 22 ELSE @home.snowflake_internal_counters_end(1, 12) >> 12 END
+		AND 2199023255551;
+
+-- Tries the lock, and says whether the clock's tick can be opened.  It can if both
 -- sequences are behind it, and the stamp is right.  One mask tests both the sign of the
 -- last difference and the stamp.
-CREATE OR REPLACE FUNCTION snowflake_internal_lock_if_behind(counter regclass, ticks regclass, now bigint, shard int)
-	RETURNS boolean VOLATILE
-	RETURN CASE WHEN pg_advisory_xact_lock('pg_class'::regclass::int, counter::int) IS NOT NULL THEN
+CREATE OR REPLACE FUNCTION @home.snowflake_internal_lock_if_behind(counter regclass, ticks regclass, now bigint) RETURNS boolean VOLATILE
+	RETURN CASE WHEN pg_try_advisory_xact_lock('pg_class'::regclass::int, counter::int) THEN
 		pg_sequence_last_value(counter) < now - 2097152
-		AND (pg_sequence_last_value(ticks) - now) & ((1::bigint << 63) | 4194303) = (1::bigint << 63) | (shard << 12) END;
+		AND (pg_sequence_last_value(ticks) - now) & ((1::bigint << 63) | 4194303) = 1::bigint << 63 END;
 
--- What snowflake_tick holds while this tick is the newest.
-CREATE OR REPLACE FUNCTION snowflake_internal_stamped(now bigint, shard int) RETURNS bigint IMMUTABLE
-	RETURN now | (shard << 12);
+-- A tick starts at a scattered number in the first quarter of the sequence, so that the low bits of
+-- ids are even.  Each session's plan has a salt of its own, so that a server and its copy seldom meet.
+CREATE OR REPLACE FUNCTION @home.snowflake_internal_scattered(now bigint, bits int, salt bigint) RETURNS bigint IMMUTABLE
+	RETURN now | (hashint8extended(now, salt) & ((1 << (bits - 2)) - 1));
+CREATE OR REPLACE FUNCTION @home.snowflake_internal_salt() RETURNS bigint IMMUTABLE
+	RETURN (date_part('microseconds', clock_timestamp())::bigint << 32) | pg_backend_pid();
 
--- A tick starts at a scattered sequence number, so that the low bits of ids are even.
-CREATE OR REPLACE FUNCTION snowflake_internal_scattered(now bigint, bits int) RETURNS bigint IMMUTABLE
-	RETURN now | (hashint8extended(now, 0) & (least(256, 1 << (bits - 2)) - 1));
-
--- The id at a position.  "bits" is the width of the sequence: 12, or 7 for js53.
-CREATE OR REPLACE FUNCTION snowflake_internal_id(pos bigint, epoch bigint, bits int, shard int) RETURNS bigint IMMUTABLE
-	RETURN CASE bits WHEN 12 THEN pos + (((1735689600000 - epoch) << 22) + (shard << 12))
-		ELSE (((pos >> 22) + 1735689600000 - epoch) << 12) + (shard << 7) + (pos & 127) END;
-
--- Writes WAL and returns the id, for a transaction that has no xid.  Most of those draw
--- only once, so this leaves out the costly setting.  setval() returns its argument.
-CREATE OR REPLACE FUNCTION snowflake_internal_first_id(pos bigint, epoch bigint, bits int, shard int) RETURNS bigint VOLATILE
-	RETURN setval('snowflake_flush', pos) + CASE bits WHEN 12 THEN snowflake_internal_id(0, epoch, bits, shard)
-		ELSE snowflake_internal_id(pos, epoch, bits, shard) - pos END;
+-- Returns the id, and makes it the session's lastval(), where that would otherwise be a position.
+CREATE OR REPLACE FUNCTION @home.snowflake_internal_issue(id bigint) RETURNS bigint VOLATILE
+	RETURN CASE WHEN nextval('@home.snowflake_last_id') IS NOT NULL THEN setval('@home.snowflake_last_id', id) END;
 
 -- Waits for at most five seconds, until the clock is within a second of the position.
-CREATE OR REPLACE FUNCTION snowflake_internal_wait(pos bigint, counter regclass, ticks regclass) RETURNS bigint
+CREATE OR REPLACE FUNCTION @home.snowflake_internal_wait(pos bigint, counter regclass, ticks regclass) RETURNS bigint
 	LANGUAGE plpgsql VOLATILE STRICT SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
 	lead bigint;
 BEGIN
 	FOR naps IN 0..500 LOOP
-		lead := (pos >> 22) + 1735689600000 - floor(extract(epoch FROM clock_timestamp()) * 1000);
+		lead := (pos >> 22) - @home.snowflake_internal_now();
 		IF lead <= 1000 THEN
 			RETURN pos;
 		END IF;
@@ -109,15 +110,15 @@ $$;
 
 -- Handles every other case: a full tick, a clock that is behind, a race for the lock,
 -- the work of a tool, and each refusal.  Returns the position to use in place of "pos".
--- It works only for the sequences' owner, or an API gateway would offer setval() to all.
-CREATE OR REPLACE FUNCTION snowflake_internal_settle(counter regclass, ticks regclass, pos bigint, bits int,
-	epoch bigint, wanted int, shard int, scattered bigint) RETURNS bigint
+CREATE OR REPLACE FUNCTION @home.snowflake_internal_settle(counter regclass, ticks regclass, pos bigint, bits int,
+	epoch bigint, wanted int, now bigint, salt bigint) RETURNS bigint
 	LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-	gap CONSTANT bigint := 4194304 - (1 << bits);
+	gap CONSTANT bigint := 4194304 - CASE bits WHEN 7 THEN 128 ELSE 2048 END;
 	shards CONSTANT int := CASE bits WHEN 7 THEN 32 ELSE 1024 END;
-	clock bigint := floor(extract(epoch FROM clock_timestamp()) * 1000) - 1735689600000;
+	shard CONSTANT int := (now >> 12) & 1023;
+	clock bigint := @home.snowflake_internal_now();
 	newest bigint;
 	tick bigint;
 	is_tampered boolean;
@@ -128,33 +129,39 @@ BEGIN
 	ELSIF wanted <> shard THEN
 		RAISE object_not_in_prerequisite_state USING MESSAGE = concat('shard ', wanted, ' is not held by this database'),
 			HINT = 'Leave out the shard. Logical shards need the snowflake extension.';
-	ELSIF (greatest(clock, pos >> 22) + 1735689600000 >= epoch) IS NOT TRUE THEN
-		RAISE object_not_in_prerequisite_state USING MESSAGE = concat('clock is before the epoch ', to_timestamp(epoch / 1000)),
-			HINT = 'Correct the clock, or use a layout with an earlier epoch.';
+	ELSIF greatest(clock, pos >> 22) <= 3600000 OR (clock < epoch - 1735689600000 + 86400000
+		AND NOT @home.snowflake_internal_is_within(@home.snowflake_internal_start(clock, shard), epoch, bits, wanted))
+	THEN
+		RAISE object_not_in_prerequisite_state USING
+			MESSAGE = concat('clock is before or too close to the epoch ', to_timestamp(epoch / 1000)),
+			HINT = 'Correct the clock, or use a layout whose epoch is at least an hour ago.';
 	END IF;
 
-	IF pos & gap <> 0 OR pos >> 22 < clock THEN
-		IF EXISTS (SELECT FROM pg_class WHERE oid IN (counter, ticks) AND NOT pg_has_role(relowner, 'USAGE')) THEN
-			RAISE insufficient_privilege USING MESSAGE = concat('must be owner of sequence ', counter),
-				HINT = 'Call snowflake_next_id().';
-		END IF;
+	IF pos & gap <> shard << 12 OR pos >> 22 < clock THEN
 		BEGIN
-			PERFORM pg_advisory_xact_lock('pg_class'::regclass::int, counter::int);
+			WHILE NOT pg_try_advisory_xact_lock('pg_class'::regclass::int, counter::int) LOOP
+				IF pos & gap = shard << 12 AND pos >> 22 > clock - 32 AND pg_sequence_last_value(ticks) = pos & ~4095 THEN
+					RAISE SQLSTATE 'SF001';
+				END IF;
+				PERFORM pg_sleep(0.002);
+			END LOOP;
 			LOOP
 				pos := nextval(counter);
-				clock := floor(extract(epoch FROM clock_timestamp()) * 1000) - 1735689600000;
-				EXIT WHEN pos & gap = 0 AND pos >> 22 >= clock;
+				clock := @home.snowflake_internal_now();
+				EXIT WHEN pos & gap = shard << 12 AND pos >> 22 >= clock;
+				PERFORM @home.snowflake_internal_check_owner('open a tick');
 
 				-- Only nextval() shows a value that RESTART has set.  A new sequence starts at 1.
 				newest := coalesce(pg_sequence_last_value(ticks), nullif(nextval(ticks), 1));
 				is_tampered := newest & 4194303 <> shard << 12;
-				tick := greatest(((pos + 2097152) >> 22) + 1, (newest >> 22) + 1, clock + CASE WHEN is_tampered THEN 1001 ELSE 0 END);
+				tick := greatest(((pos - (shard << 12) + 2097152) >> 22) + 1, (newest >> 22) + 1,
+					clock + CASE WHEN is_tampered THEN 1001 ELSE 0 END);
 				pos := NULL;
 				EXIT WHEN tick >= 2199023255551;
-				PERFORM setval(ticks, (tick << 22) | (shard << 12));
+				now := setval(ticks, @home.snowflake_internal_start(tick, shard));
 				IF is_tampered IS NOT TRUE THEN
 					-- A tick that is ahead of the clock serves a burst, which needs all of its positions.
-					pos := setval(counter, (tick << 22) | CASE tick WHEN clock THEN scattered & 255 ELSE 0 END);
+					pos := setval(counter, CASE tick WHEN clock THEN @home.snowflake_internal_scattered(now, bits, salt) ELSE now END);
 					EXIT;
 				END IF;
 
@@ -168,12 +175,12 @@ BEGIN
 		END;
 	END IF;
 
-	IF (((pos >> 22) + 1735689600000 - epoch) >> 41 = 0) IS NOT TRUE THEN
+	IF @home.snowflake_internal_is_within(pos, epoch, bits, wanted) IS NOT TRUE THEN
 		RAISE sequence_generator_limit_exceeded USING
 			MESSAGE = concat('layout with epoch ', to_timestamp(epoch / 1000), ' has run out of time'),
 			HINT = 'Correct the clock if it is wrong. Otherwise move to a layout that ends later.';
 	END IF;
-	RETURN pos;
+	RETURN @home.snowflake_internal_wait(pos, counter, ticks);
 END
 $$;
 

@@ -2,10 +2,10 @@
 -- Ids as short text
 ------------------------------------------------------------------------------
 
-CREATE OR REPLACE FUNCTION snowflake_internal_trim(value text) RETURNS text IMMUTABLE PARALLEL SAFE
+CREATE OR REPLACE FUNCTION @home.snowflake_internal_trim(value text) RETURNS text IMMUTABLE PARALLEL SAFE
 	RETURN btrim(value, ' ' || chr(9) || chr(10) || chr(11) || chr(12) || chr(13));
 
-CREATE OR REPLACE FUNCTION snowflake_internal_digits(encoding text) RETURNS text
+CREATE OR REPLACE FUNCTION @home.snowflake_internal_digits(encoding text) RETURNS text
 	LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
@@ -19,7 +19,7 @@ BEGIN
 END
 $$;
 
-CREATE OR REPLACE FUNCTION snowflake_internal_write(id bigint, digits text) RETURNS text
+CREATE OR REPLACE FUNCTION @home.snowflake_internal_write(id bigint, digits text) RETURNS text
 	LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
@@ -41,7 +41,7 @@ END
 $$;
 
 -- Crockford's base32 is read in any case, with hyphens, and with letters that look like 0 and 1.
-CREATE OR REPLACE FUNCTION snowflake_internal_read(value text, digits text) RETURNS bigint
+CREATE OR REPLACE FUNCTION @home.snowflake_internal_read(value text, digits text) RETURNS bigint
 	LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
@@ -70,10 +70,10 @@ BEGIN
 END
 $$;
 
-CREATE OR REPLACE FUNCTION snowflake_to_text(id bigint, encoding text DEFAULT 'base62') RETURNS text
+CREATE OR REPLACE FUNCTION @home.snowflake_to_text(id bigint, encoding text DEFAULT 'base62') RETURNS text
 	IMMUTABLE STRICT PARALLEL SAFE
-	RETURN snowflake_internal_write(id, snowflake_internal_digits(snowflake_internal_trim(encoding)));
-CREATE OR REPLACE FUNCTION snowflake_from_text("text" text, encoding text DEFAULT 'base62') RETURNS bigint
+	RETURN @home.snowflake_internal_write(id, @home.snowflake_internal_digits(@home.snowflake_internal_trim(encoding)));
+CREATE OR REPLACE FUNCTION @home.snowflake_from_text("text" text, encoding text DEFAULT 'base62') RETURNS bigint
 	IMMUTABLE STRICT PARALLEL SAFE
-	RETURN snowflake_internal_read(snowflake_internal_trim("text"), snowflake_internal_digits(snowflake_internal_trim(encoding)));
+	RETURN @home.snowflake_internal_read(@home.snowflake_internal_trim("text"), @home.snowflake_internal_digits(@home.snowflake_internal_trim(encoding)));
 

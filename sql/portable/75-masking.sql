@@ -5,7 +5,7 @@
 -- no HMAC without pgcrypto, so the two padded keys of RFC 2104 are made here.
 ------------------------------------------------------------------------------
 
-CREATE OR REPLACE FUNCTION snowflake_internal_permute(value bigint, key bytea, backward boolean) RETURNS bigint
+CREATE OR REPLACE FUNCTION @home.snowflake_internal_permute(value bigint, key bytea, backward boolean) RETURNS bigint
 	LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE COST 5000 SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
@@ -40,8 +40,8 @@ BEGIN
 END
 $$;
 
-CREATE OR REPLACE FUNCTION snowflake_mask(id bigint, key bytea) RETURNS bigint
-	IMMUTABLE PARALLEL SAFE RETURN snowflake_internal_permute(id, key, false);
-CREATE OR REPLACE FUNCTION snowflake_unmask(masked bigint, key bytea) RETURNS bigint
-	IMMUTABLE PARALLEL SAFE RETURN snowflake_internal_permute(masked, key, true);
+CREATE OR REPLACE FUNCTION @home.snowflake_mask(id bigint, key bytea) RETURNS bigint
+	IMMUTABLE PARALLEL SAFE RETURN @home.snowflake_internal_permute(id, key, false);
+CREATE OR REPLACE FUNCTION @home.snowflake_unmask(masked bigint, key bytea) RETURNS bigint
+	IMMUTABLE PARALLEL SAFE RETURN @home.snowflake_internal_permute(masked, key, true);
 

@@ -3,8 +3,9 @@ use strict;
 use warnings;
 
 use PostgreSQL::Test::Utils;
+use POSIX               qw(strftime);
 use Snowflake::Docs     qw(examples);
-use Snowflake::Portable qw(portable_server install_portable);
+use Snowflake::Portable qw(portable_server install_portable begin_waiting);
 use Test::More;
 
 my $node = portable_server('main', clock => 0, init => { allows_streaming => 1 }, conf => { restart_after_crash => 'on', wal_writer_delay => '10s' });
@@ -32,6 +33,24 @@ command_ok([ 'pgbench', '-n', '-c8', '-t60', '-f', "$dir/load.sql", $node->conns
 is($node->sql(q{SELECT count(*), bool_and(snowflake_shard(id, 'standard') = 7 AND snowflake_shard(small, 'js53') = 7) FROM t}),
 	'48480|t', 'repeat no id');
 
+is($node->sql("SET ROLE owner; SELECT $_ AS id \\gset\nSELECT lastval() = :id FROM generate_series(1, 2)"), "t\nt", "lastval() is the id of $_")
+  for '(SELECT max(snowflake_next_id()) FROM generate_series(1, 5000))', map { "snowflake_nextval('$_')" } qw(standard js53 twitter);
+
+# A reader polls through all the crashes and the failover below.
+my (%seen, $position);
+
+sub poll
+{
+	my ($server, $below) = @_;
+	$below //= $server->sql(q{CALL snowflake_await_horizon(NULL, 'standard')});
+	$position //= $below;
+	$seen{$_}++ for split /\n/, $server->sql("SELECT id FROM t WHERE id >= $position AND id < $below");
+	$position = $below if $below > $position;
+	return $position;
+}
+my $first_bound = poll($node);
+$node->sql('CREATE TABLE feed (below bigint)');
+
 my $ascends = 'INSERT INTO t DEFAULT VALUES RETURNING id > (SELECT max(id) FROM t) AND small > (SELECT max(small) FROM t)';
 my $standby = $node->copy('standby', init => { has_streaming => 1 }, clock => 0);
 
@@ -41,6 +60,11 @@ for my $restart (sub { $node->crash }, sub { $node->restart('immediate') }, sub 
 {
 	$node->freeze($t += 10);
 	$node->sql('CHECKPOINT; INSERT INTO t SELECT FROM generate_series(1, 50)');
+
+	# The newest position is one that no commit has flushed.
+	$node->freeze(++$t);
+	$node->sql('BEGIN; INSERT INTO t DEFAULT VALUES; ROLLBACK');
+	poll($node);
 	$node->freeze($t - 1);
 	$restart->();
 	is($node->sql($ascends), 't', 'ids ascend after a crash, a restart or another run of the script');
@@ -62,12 +86,17 @@ is($node->sql("BEGIN; INSERT INTO scratch DEFAULT VALUES; SELECT FROM snowflake_
 	't', 'one that has an xid, but has written no WAL, flushes it too');
 $open->quit;
 
-$node->sql('INSERT INTO t DEFAULT VALUES');
+$node->sql(q{INSERT INTO t DEFAULT VALUES; CALL snowflake_await_horizon(NULL, 'standard') \gset
+	INSERT INTO feed VALUES (:below); INSERT INTO t DEFAULT VALUES});
 $node->wait_for_catchup($standby);
+poll($standby, $standby->sql('TABLE feed'));
 $standby->promote;
 like($standby->error_of($ascends), qr/55000: clock is \d+ ms behind.*HINT/s, 'a promoted standby whose clock is far behind refuses');
 $standby->freeze($t - 1);
 is($standby->sql($ascends), 't', 'and one that is a second behind carries on');
+poll($standby);
+is(join(' ', map { "$_*$seen{$_}" } sort keys %seen), $standby->sql("SELECT string_agg(id || '*1', ' ' ORDER BY id) FROM t WHERE id >= $first_bound"),
+	'the reader has seen each row once');
 
 $node->set_clock(1000);
 $node->sql($ascends);
@@ -81,6 +110,20 @@ $node->set_clock('2095-01-01 00:00:00');
 like($node->error_of("SELECT snowflake_nextval($_)"), qr/2200H: .*run out of time/, "in 2095, snowflake_nextval($_) refuses") for '', q{'twitter'};
 $node->set_clock(0);
 is($node->error_of('SELECT snowflake_nextval()'), '', 'and leaves no trace');
+
+# Another session is stalled while it opens a tick.
+$t = $node->freeze(time + 3);
+my ($opener, $drawer) = map { $node->session } 1, 2;
+my $last = $drawer->query_safe(q{SET lock_timeout = '1ms'; SELECT snowflake_next_id()});
+$opener->query_safe(q{BEGIN; SELECT pg_advisory_xact_lock('pg_class'::regclass::int, 'snowflake_position'::regclass::int)});
+$node->set_clock(strftime('%F %T.015625', gmtime $t));
+is($drawer->query_safe('SELECT snowflake_next_id()'), $last + 1, 'a session that misses the lock keeps a recent position');
+$node->set_clock(5);
+begin_waiting($node, $drawer, q{SELECT snowflake_timestamp(snowflake_next_id(), 'standard') >= date_trunc('ms', now())});
+$opener->query_safe('SELECT pg_sleep(0.05); COMMIT');
+is($drawer->query_safe(''), 't', 'and with an old one it waits, whatever lock_timeout is');
+$_->quit for $opener, $drawer;
+$node->set_clock(10);
 
 $node->sql(q{CREATE ROLE writer; GRANT INSERT ON t TO writer; CREATE SCHEMA hostile AUTHORIZATION writer});
 is($node->error_of('SET ROLE writer; INSERT INTO t DEFAULT VALUES'), '', 'a role that may only INSERT');
@@ -111,9 +154,10 @@ like($node->error_of("$odd \\i sql/portable.sql\nSELECT snowflake_nextval()"),
 is($node->sql("$odd SELECT FROM snowflake_set_shard(900); SELECT snowflake_shard(snowflake_nextval())"), 900, 'any schema will do');
 is($node->sql("$odd CREATE TABLE t (id bigint DEFAULT snowflake_next_id()); SELECT snowflake_shard(snowflake_id_at(now(), 't'))"), 900, 'for imports too');
 like($node->error_of("$odd SELECT snowflake_set_shard(900, 'twitter'); SELECT snowflake_nextval('js53')"), qr/22003: shard 900/, 'a shard too wide for js53');
+is($node->sql("$odd SELECT snowflake_shard(snowflake_next_id('twitter'), 'twitter')"), 900, 'still serves the other layouts');
 like($node->error_of("$odd SELECT snowflake_set_shard($_)"), qr/22003/, "snowflake_set_shard($_)") for 1024, -1, 'NULL', q{32, 'js53'};
 like($node->error_of("$odd SELECT snowflake_set_shard(1, on_copy => $_)"), qr/22023: .*on_copy/, "on_copy => $_") for q{'warn'}, 'NULL';
-is($node->sql(qq{ALTER SCHEMA "Odd 'one' \$\$" RENAME TO renamed; SET search_path = renamed;\n\\i sql/portable.sql
+is($node->sql(qq{ALTER SCHEMA "Odd 'one' \$\$" RENAME TO renamed; SET ROLE owner; SET search_path = renamed;\n\\i sql/portable.sql
 		SELECT snowflake_shard(snowflake_next_id(), 'standard')}), 900, 'a renamed schema works once the script has run again');
 like($node->error_of("SELECT snowflake_$_"), qr/0A000: .*snowflake extension/, "not supported: $_")
   for q{nextval('instagram')}, q{nextval('mastodon')}, q{nextvals(1, 'sonyflake')};
@@ -121,7 +165,7 @@ like($node->error_of('BEGIN READ ONLY; SELECT snowflake_nextval()'), qr/25006/, 
 is($node->sql('SET standard_conforming_strings = off; SELECT snowflake_shard(snowflake_nextval(), $$standard$$)'), 7, 'backslashes as escapes do no harm')
   if $node->pg_version->major < 19;
 
-$node->sql(q{CREATE TABLE big WITH (parallel_workers = 2) AS SELECT n::bigint << 22 AS id, 'twitter' AS layout FROM generate_series(1, 1000) n});
+$node->sql(q{CREATE TABLE big WITH (parallel_workers = 2) AS SELECT n::bigint << 40 AS id, 'twitter' AS layout FROM generate_series(1, 1000) n});
 like($node->error_of(q{SET client_min_messages = debug1; CREATE INDEX ON big (snowflake_timestamp(id, 'epoch=2020-01-01'))}),
 	qr/\A(?!.*ERROR).*request for 2 parallel workers/s, 'an index is built in parallel');
 is($node->sql(q{SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0; SELECT max(snowflake_shard(id, layout)) FROM big}),

@@ -6,7 +6,7 @@ use warnings;
 use PostgreSQL::Test::Utils;
 use Snowflake::Docs qw(examples);
 use Snowflake::Node;
-use Snowflake::Portable qw(portable_server portable_database as_owner restore);
+use Snowflake::Portable qw(portable_server portable_database as_owner restore begin_waiting);
 use Test::More;
 
 # PostgreSQL 18 turns checksums on by default, and the two sides of pg_upgrade must agree.
@@ -18,7 +18,7 @@ my $old_bindir = $ENV{OLD_BINDIR} // $new_bindir;
 my $path = $ENV{PATH};
 local $ENV{PATH} = "$old_bindir:$path";
 
-my $node = portable_server('main', init => \%init, clock => 0);
+my $node = portable_server('main', init => { %init, allows_streaming => 1 }, clock => 0);
 my $table = q{CREATE TABLE t (id bigint PRIMARY KEY DEFAULT snowflake_next_id(), small bigint UNIQUE DEFAULT snowflake_nextval('js53'));};
 my $insert = q{INSERT INTO t DEFAULT VALUES RETURNING snowflake_shard(id, 'standard'), snowflake_shard(small, 'js53');};
 my $is_copy = qr/55000: this database is a copy of the one in which snowflake shard 7 was set.*HINT: +Run SELECT public\.snowflake_set_shard/s;
@@ -65,6 +65,22 @@ $node->configure('neon.timeline_id' => 'b2');
 like($node->error_of($insert), $is_copy, 'another Neon timeline is a copy');
 $node->configure('neon.timeline_id' => '');
 
+# A restored snapshot keeps its shard.  Here it draws in the same milliseconds as its source.
+as_owner($node, 'SELECT snowflake_set_shard(7)');
+my $snapshot = $node->copy('snapshot', clock => 0);
+my @sessions = map { $_->session } $node, $snapshot;
+my $start = time - 1;
+my %drawn;
+for my $second (2 .. 21)
+{
+	$_->freeze($start + $second) for $node, $snapshot;
+	$drawn{ $_->query_safe('SELECT snowflake_next_id()') }++ for @sessions;
+}
+cmp_ok(scalar(keys %drawn), '>=', 37, 'a snapshot beside its source seldom draws the same id');
+$_->quit for @sessions;
+$snapshot->stop;
+$node->set_clock(30);
+
 my $open = $node->session;
 as_owner($node, 'SELECT snowflake_set_shard(6)');
 is($open->query_safe($insert), '6|6', 'a session draws');
@@ -72,6 +88,16 @@ as_owner($node, 'BEGIN; SELECT snowflake_set_shard(5); ROLLBACK');
 is($open->query_safe($insert), '6|6', 'a change that is rolled back does not reach it');
 as_owner($node, 'SELECT snowflake_set_shard(7)');
 is($open->query_safe($insert), '7|7', 'and one that commits does');
+for my $order ([qw(standard js53)], [qw(js53 standard)])
+{
+	my $changer = $node->session;
+	$open->query_safe("BEGIN; SELECT snowflake_next_id('$order->[0]')");
+	begin_waiting($node, $changer, 'SELECT snowflake_set_shard(' . ($order->[0] eq 'js53' ? 7 : 6) . ')');
+	$open->query("SELECT snowflake_next_id('$order->[1]'); COMMIT");
+	$changer->query('');
+	is($open->{stderr} . $changer->{stderr}, '', "a change does not deadlock with a transaction that draws @$order");
+	$changer->quit;
+}
 $open->quit;
 
 portable_database($node, 'development', '', (examples('portable', 'The shard, and copies'))[1]);
@@ -80,7 +106,7 @@ is($node->sql('SELECT snowflake_shard(snowflake_next_id())', $_), 31, "$_: copie
   for 'test1', copy_of('development', 'test2', '--schema-only');
 
 # The clock stands still, so whatever sets the sequences back would repeat ids.
-my $t = $node->freeze(time + 10);
+my $t = $node->freeze(time + 40);
 portable_database($node, 'staging', '', "SELECT snowflake_set_shard(9, 'js53'); $table");
 my $ascends = q{INSERT INTO t DEFAULT VALUES RETURNING id > (SELECT max(id) FROM t) AND small > (SELECT max(small) FROM t),
 	snowflake_shard(id, 'standard'), snowflake_shard(small, 'js53')};
@@ -103,7 +129,7 @@ is(as_owner($node, "$draw \\gset\nSELECT FROM snowflake_set_shard(3); $is_later"
 
 my ($writer, $changer) = map { $node->session('staging') } 1, 2;
 $changer->query_safe('BEGIN; SELECT snowflake_set_shard(4); ROLLBACK');
-$node->set_clock(20);
+$node->set_clock(50);
 is($writer->query_safe("$draw \\gset\n$is_later"), 't|3|3|t', 'a change that is rolled back leaves ids at the clock');
 $changer->query_safe('BEGIN; SELECT snowflake_set_shard(2)');
 $writer->query_until(qr/begun/, "\\echo begun\n/* late */ $is_later\n");
@@ -127,7 +153,7 @@ for my $padding (1000, 1_000_000, 1_000_000_000)
 	is($node->sql("$ascends, snowflake_timestamp(small, 'js53') <= clock_timestamp() + '1 s'"), 't|7|7|t', "padding by $padding is harmless");
 }
 as_owner($node, q{SELECT format('ALTER SEQUENCE %I RESTART WITH %s', sequencename, last_value - 1000 * 4194304::bigint + 1000)
-	FROM pg_sequences WHERE sequencename <> 'snowflake_flush' \gexec});
+	FROM pg_sequences WHERE sequencename ~ 'position|tick' \gexec});
 is($node->sql($ascends), 't|7|7', 'so is a restart from an older reading');
 $pad->(1_000_000_000_000);
 for my $layout (qw(standard js53))
@@ -145,7 +171,7 @@ chdir $new->basedir or die "chdir: $!";
 command_ok([ 'pg_upgrade', '--no-sync', '-b', $old_bindir, '-B', $new_bindir, '-d', $node->data_dir, '-D', $new->data_dir,
 		'-s', $new->host, '-p', $node->port, '-P', $new->port ], 'pg_upgrade from ' . $node->pg_version . ' to ' . $new->pg_version);
 chdir $ENV{TESTDIR} or die "chdir: $!";
-$new->set_clock(20);
+$new->set_clock(50);
 $new->start;
 is($new->sql($ascends), 't|7|7', 'keeps the shard and the order');
 like($new->error_of($insert, 'unset'), $is_copy, 'and a copy is still a copy');

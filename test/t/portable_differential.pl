@@ -42,7 +42,7 @@ sub layout
 	return "'" . pick(qw(standard twitter discord instagram sonyflake sonyflake_v2 mastodon pgedge js53)) . "$epoch'";
 }
 
-sub id { return pick((int(rand 2**31) << 32 | int rand 2**32) >> pick(0, 0, rand 63), 0, -1, ~0 >> 1, 1 << 53, (1 << 53) - 1, 'NULL') }
+sub id { return pick((int(rand 2**31) << 32 | int rand 2**32) >> pick(0, 0, rand 63), 0, -1, ~0 >> 1, 1 << 53, (1 << 53) - 1, 1 << 40, (1 << 40) - 1, 'NULL') }
 
 sub moment
 {
@@ -50,7 +50,7 @@ sub moment
 		(sprintf("to_timestamp(%d) + '%d us'", rand 8e9, pick(0, -1, 999, 1000, rand 1e6))) x 6, "timestamptz '2025-01-01Z' - interval '1 us'");
 }
 
-agree('decodings', map { pick(qw(timestamp shard sequence decode)) . '(' . id() . ', ' . layout() . ')' } 1 .. 1500);
+agree('decodings', map { pick(qw(timestamp timestamp_or_null shard sequence decode)) . '(' . id() . ', ' . layout() . ')' } 1 .. 1500);
 agree('compositions', map { 'compose(' . join(', ', moment(), (map { pick(0, 1, 31, 32, int rand 5000, -1, 'NULL') } 1, 2), layout()) . ')' } 1 .. 1000);
 agree('bounds', map { pick(qw(min_id max_id)) . '(' . moment() . ', ' . layout() . ')' } 1 .. 1000);
 agree('spellings of a layout', map { "decode(123456789012345678, '$_')" } (
@@ -78,6 +78,7 @@ agree('calls without a layout', 'timestamp(123456789012345678)', 'decode(id => 5
 my $t = time + 10;
 $_->freeze($t) for $full, $portable;
 $portable->sql(q{SELECT snowflake_set_shard(7, 'js53')});
+$full->sql('CREATE EXTENSION snowflake_layouts');
 
 # The editions may start a tick at different sequence numbers.
 agree('draws at one instant', map({ "$_ >> 12" } 'nextval()', 'next_id()', "nextval('twitter')", "next_id('epoch=2020-01-01')", "next_id('pgedge', 7)",
@@ -86,6 +87,7 @@ agree('sets of ids', 'nextvals(0)', 'nextvals(1) >> 12', "nextvals(1, 'js53', 7)
 is($portable->sql(q{SELECT count(*), bool_and(id > before) FROM (SELECT id, lag(id) OVER () AS before FROM snowflake_nextvals(10000, 'twitter') id) s}),
 	'10000|t', 'a set of ids increases');
 agree('refusals', 'nextval(NULL)', 'nextval(shard => 8)', 'nextval(shard => 1024)', "nextval('js53', 32)", "nextval('epoch=9000-01-01')",
+	(map { "nextval('$_, epoch=" . ($t - 60) . "000')" } qw(standard js53)),
 	map { "advance($_, 'standard')" } -1, 9000000000000000000, 'NULL');
 agree('draws after an advance', "advance(snowflake_max_id(now() + '0.5 s', 'standard'), 'standard')", 'nextval() >> 12', "nextval('js53') >> 7");
 

@@ -4,7 +4,7 @@ use warnings;
 
 use PostgreSQL::Test::Utils;
 use Snowflake::Docs     qw(examples);
-use Snowflake::Portable qw(portable_server as_owner);
+use Snowflake::Portable qw(portable_server as_owner begin_waiting);
 use Test::More;
 
 my $node = portable_server('main', clock => 0, conf => { max_prepared_transactions => 1 });
@@ -63,21 +63,41 @@ my $full = $open->query_safe(q{BEGIN; INSERT INTO loose SELECT FROM generate_ser
 	SELECT snowflake_timestamp(id, 'js53') FROM loose GROUP BY 1 ORDER BY count(*) DESC LIMIT 1});
 $node->await("SELECT now() > '$full'");
 my $crowded = "SELECT snowflake_id_at('$full', 'loose')";
-my $unseen = qr/55000: .*cannot see.*HINT: .*unique index/s;
-like($node->error_of("$_ $crowded"), $unseen, "without a unique index, that import is refused: $_") for '', 'SET ROLE stranger;';
-is($node->error_of(q{SELECT snowflake_id_at(now() - interval '1 hour', 'loose')}), '', 'but not one for a time before the transaction began');
-is($node->error_of("SELECT snowflake_id_at('$full', 'small')"), '', 'nor one for a primary key');
+my $unseen = qr/55000: .*cannot see.*HINT: .*READ COMMITTED/s;
+is($node->error_of(q{SELECT snowflake_id_at(now() - interval '1 hour', 'loose')}), '', 'an import for a time before the transaction began goes ahead');
+is($node->error_of("SELECT snowflake_id_at('$full', 't')"), '', 'so does one in another layout');
 $open->query_safe(q{PREPARE TRANSACTION 'drawn'});
-$open->quit;
-like($node->error_of($crowded), $unseen, 'a prepared transaction is still open');
+like($node->error_of("SET ROLE stranger; $crowded"), $unseen, 'one for the time of its rows gives up after a while, though the transaction is prepared');
 $node->sql(q{COMMIT PREPARED 'drawn'});
-like($node->error_of("BEGIN ISOLATION LEVEL REPEATABLE READ; $crowded"), $unseen, 'an old snapshot could miss its rows too');
+like($node->error_of("BEGIN ISOLATION LEVEL REPEATABLE READ; $crowded"), $unseen, 'an old snapshot could miss those rows too');
 is($node->sql("SELECT count(*) FROM loose WHERE id = ($crowded)"), 0, 'after the commit, the import avoids those ids');
+
+my $importer = $node->session;
+for my $action ('NOTHING', 'UPDATE SET n = 0')
+{
+	$node->sql('TRUNCATE small');
+	$full = $open->query_safe(q{BEGIN; INSERT INTO small (n) SELECT 1 FROM generate_series(1, 5000);
+		SELECT snowflake_timestamp(id, 'js53') FROM small GROUP BY 1 ORDER BY count(*) DESC LIMIT 1});
+	$node->await("SELECT now() > '$full'");
+	begin_waiting($node, $importer, "INSERT INTO small VALUES (snowflake_id_at('$full', 'small'), 2) ON CONFLICT (id) DO $action");
+	$open->query_safe('COMMIT');
+	is($importer->query_safe('SELECT count(*), sum(n) FROM small'), '5001|5002', "an import waits for the transaction, so DO $action loses no row");
+}
+$_->quit for $open, $importer;
+
+my $undone = q{SAVEPOINT s; SELECT snowflake_id_at(timestamptz '2025-08-01Z' + n % 2 * interval '1 s', 't') FROM generate_series(1, 3) n; ROLLBACK TO s;};
+my %ids = map { $_ => 1 } split /\n/, $node->sql("BEGIN; $undone $undone " . ($undone =~ s/ROLLBACK TO/RELEASE/r) . "$undone COMMIT");
+is(scalar(keys %ids), 12, 'no id is given again after ROLLBACK TO');
+my $failing = q{DO $$ BEGIN FOR i IN 1..%d LOOP BEGIN PERFORM 1 / (snowflake_id_at('2025-09-01Z', 'small') & 0);
+	EXCEPTION WHEN division_by_zero THEN NULL; END; END LOOP; END $$;};
+is($node->sql(sprintf("BEGIN; $failing SELECT snowflake_timestamp(snowflake_id_at('2025-09-02Z', 'small'), 'js53')", 50)), '2025-09-02 00:00:00+00',
+	'an import that skips bad rows keeps its times');
+like($node->error_of(sprintf $failing, 200), qr/55000: too many imported ids were rolled back.*HINT/s, 'until a tick has no room for that');
 
 $node->freeze(time + 5);
 $open = $node->session;
-my $drawn = $open->query_safe('BEGIN; INSERT INTO t SELECT FROM generate_series(1, 1000); SELECT max(id) FROM t');
-is($node->sql("SELECT snowflake_id_at(now(), 't') > $drawn"), 't', 'an id for the present avoids the lower half of its tick');
+my $drawn = $open->query_safe('BEGIN; INSERT INTO t SELECT FROM generate_series(1, 5000); SELECT max(id & 4095) FROM t WHERE snowflake_timestamp(id, $$standard$$) > now()');
+is("$drawn " . $node->sql(q{SELECT snowflake_id_at(now(), 't') & 2048}), '2047 2048', 'in the standard layout, the generator and imports each have half of a tick');
 $open->quit;
 
 $node->freeze(time + 10);
@@ -86,13 +106,16 @@ is($node->sql(q{INSERT INTO small SELECT snowflake_id_at(now(), 'small') FROM ge
 
 as_owner($node, q{CREATE FUNCTION app_layout() RETURNS snowflake_layout IMMUTABLE RETURN 'epoch=2010-01-01';
 	CREATE TABLE "Two (columns)" ("An id" bigint UNIQUE DEFAULT snowflake_nextval(app_layout()), b bigint DEFAULT snowflake_nextval(shard => 7, layout => 'twitter'), n int);
+	CREATE FUNCTION sly() RETURNS snowflake_layout IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RAISE division_by_zero; END';
+	CREATE FUNCTION quoted() RETURNS text IMMUTABLE LANGUAGE sql AS $$ SELECT 'twitter'::text; $$;
+	CREATE TABLE called (id bigint DEFAULT snowflake_next_id(sly()), b bigint DEFAULT snowflake_next_id(quoted(), 7));
 	CREATE TABLE child (parent bigint REFERENCES "Two (columns)" ("An id"));
 	CREATE TABLE parted (id bigint DEFAULT snowflake_next_id('discord')) PARTITION BY RANGE (id);
 	CREATE TABLE part (id bigint); ALTER TABLE parted ATTACH PARTITION part DEFAULT;
 	CREATE TABLE computed (id bigint DEFAULT snowflake_next_id() + 1); CREATE VIEW v AS TABLE t;
 	CREATE TABLE foreign_ids (id bigint DEFAULT snowflake_next_id('instagram'))});
 for my $case ([ q{'"Two (columns)"', 'An id'}, 'epoch=2010-01-01' ], [ q{'"Two (columns)"', 'b'}, 'twitter' ], [ q{'child', 'parent'}, 'epoch=2010-01-01' ],
-	[ q{'parted'}, 'discord' ], [ q{'part', 'id'}, 'discord' ])
+	[ q{'called', 'b'}, 'twitter' ], [ q{'parted'}, 'discord' ], [ q{'part', 'id'}, 'discord' ])
 {
 	is($node->sql("SELECT snowflake_timestamp(snowflake_id_at('2019-05-01Z', $case->[0]), '$case->[1]')"), '2019-05-01 00:00:00+00', "the layout of $case->[0]");
 }
@@ -109,7 +132,8 @@ for my $case ([ 't', '00:04:22.143', '00:04:22.144' ], [ 'small', '00:59:59.999'
 my %errors = (
 	q{now() + '1 ms', 't'}      => '22003', q{'infinity', 't'}   => '22003', q{now(), NULL}          => '22004',
 	q{now(), 't', 'missing'}    => '42703', q{now(), 'v'}        => '42809', q{now(), 't', 'n'}      => '22023',
-	q{now(), '"Two (columns)"'} => '22023', q{now(), 'computed'} => '22023', q{now(), 'foreign_ids'} => '0A000');
+	q{now(), '"Two (columns)"'} => '22023', q{now(), 'computed'} => '22023', q{now(), 'foreign_ids'} => '0A000',
+	q{now(), 'called', 'id'}    => '22023');
 like($node->error_of("SELECT snowflake_id_at($_)"), qr/$errors{$_}: .*HINT/s, "$errors{$_} for $_") for sort keys %errors;
 
 $node->sql('CREATE ROLE importer');

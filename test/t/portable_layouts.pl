@@ -23,7 +23,7 @@ as_owner($node, (examples('portable', 'Other layouts'))[0]);
 like($node->error_of($purge), $refused, 'once js53 is declared, a purge without it is refused');
 is($node->sql('SELECT count(*) FROM events'), 1, "and the manual's purge kept the row");
 like($node->error_of("SELECT snowflake_$_"), $refused, "so is $_")
-  for qw{timestamp(1) shard(1) sequence(1) decode(1) advance(1)}, 'max_id(now())', 'compose(now(), 0, 0)';
+  for qw{timestamp(1) timestamp_or_null(1) shard(1) sequence(1) decode(1) advance(1)}, 'max_id(now())', 'compose(now(), 0, 0)';
 like($node->error_of('CREATE INDEX ON events (snowflake_timestamp(id))'), $refused, 'and an index');
 like($node->error_of("SET check_function_bodies = off; $purge"), $refused, 'even in a migration that does not check function bodies');
 for my $sql ('EXECUTE bound', 'SELECT pg_temp.f()')
@@ -37,30 +37,33 @@ is($node->sql(q{SELECT snowflake_shard(snowflake_nextval(), 'standard')}), 7, 'a
 like($node->error_of('DROP TABLE events; SELECT snowflake_set_shard(8); SELECT snowflake_shard(1)'), $refused, 'a new shard keeps the declaration');
 is($node->sql(q{SELECT FROM snowflake_set_shard(8, 'standard'); SELECT snowflake_shard(1)}), 0, "and 'standard' withdraws it");
 
-$node->sql(q{CREATE FUNCTION app_layout() RETURNS snowflake_layout IMMUTABLE RETURN 'js53'});
-like($node->error_of("BEGIN; CREATE TABLE events (id bigint DEFAULT $_); $purge"), qr/22023: .*column public\.events\.id has the default/, "a default counts too: $_")
-  for q{snowflake_next_id('js53')}, 'snowflake_nextval(app_layout())';
+$node->sql('CREATE ROLE stranger');
+$open = $node->session;
+$open->query_safe(q{SET ROLE stranger; CREATE TEMP TABLE mine (id bigint DEFAULT snowflake_next_id('js53')); CREATE INDEX ON mine (snowflake_shard(id))});
+is($node->error_of('SELECT snowflake_min_id(now())'), '', "another role's table does not change what a call means");
+is($node->error_of(q{BEGIN; SELECT snowflake_set_shard(8, 'js53')}), '', 'nor does its temporary index stop a declaration');
+$open->quit;
 
 my %stored = (
-	'index stored_'                       => 'CREATE TABLE stored (id bigint); CREATE INDEX ON stored (snowflake_timestamp(id))',
+	'index public.stored_'                => 'CREATE TABLE stored (id bigint); CREATE INDEX ON stored (snowflake_timestamp(id))',
 	'default value for column created_at' => 'CREATE TABLE stored (id bigint, created_at timestamptz GENERATED ALWAYS AS (snowflake_timestamp(id)) STORED)',
 	'constraint stored_id_check'          => 'CREATE TABLE stored (id bigint CHECK (snowflake_shard(id) = 0))',
-	'table stored'                        => 'CREATE TABLE stored (id bigint) PARTITION BY LIST (snowflake_shard(id)); CREATE TABLE part PARTITION OF stored DEFAULT');
+	'table public.stored'                 => 'CREATE TABLE stored (id bigint) PARTITION BY LIST (snowflake_shard(id)); CREATE TABLE part PARTITION OF stored DEFAULT');
 for my $object (sort keys %stored)
 {
 	$node->sql("$stored{$object}; CREATE TABLE events (id bigint DEFAULT snowflake_next_id('js53'))");
 	like($node->error_of(q{SELECT snowflake_set_shard(8, 'js53')}), qr/22023: cannot declare.*would stop working: $object/s, "a declaration is refused for: $object");
-	is($node->error_of('INSERT INTO stored VALUES (1)'), '', 'and that table goes on working');
+	is($node->error_of('INSERT INTO stored VALUES (1::bigint << 40)'), '', 'and that table goes on working');
 	$node->sql('DROP TABLE stored, events');
 }
 
 # Such a dump may come from the extension.
-$node->sql("$stored{'index stored_'}; INSERT INTO stored VALUES (1)");
+$node->sql("$stored{'index public.stored_'}; INSERT INTO stored VALUES (1::bigint << 40)");
 portable_database($node, 'declared', '', q{SELECT snowflake_set_shard(1, 'js53')});
 restore([ $node, 'postgres' ], [ $node, 'declared' ], '--no-owner', '-t', 'stored');
 is($node->sql(q{SELECT count(*) FROM pg_indexes WHERE tablename = 'stored'}, 'declared'), 1, 'a dump restores whole');
 
-$node->sql(q{CREATE TABLE big WITH (parallel_workers = 2) AS SELECT n::bigint << 22 AS id FROM generate_series(1, 1000) n});
+$node->sql(q{CREATE TABLE big WITH (parallel_workers = 2) AS SELECT n::bigint << 40 AS id FROM generate_series(1, 1000) n});
 like($node->error_of('SET client_min_messages = debug1; CREATE INDEX ON big (snowflake_timestamp(id))'),
 	qr/\A(?!.*ERROR).*request for 2 parallel workers/s, 'parallel workers resolve a layout that is left out');
 unlike($node->sql('EXPLAIN VERBOSE SELECT snowflake_timestamp(id), snowflake_shard(id) FROM big'), qr/snowflake_internal_(parse|left_out|time|field)\(/,

@@ -6,7 +6,7 @@ use warnings;
 
 use IPC::Run ();
 use PostgreSQL::Test::Utils;
-use Snowflake::Portable qw(portable_server);
+use Snowflake::Portable qw(portable_server replaced);
 use Test::More;
 
 my $node = portable_server('main');
@@ -19,14 +19,12 @@ $node->sql(qq{
 	END \$\$;
 	-- A session keeps its turn for a few steps, so that another can finish a whole call meanwhile.
 	CREATE FUNCTION yield(anyelement) RETURNS anyelement LANGUAGE plpgsql AS \$\$ BEGIN
-		IF random() < 0.25 THEN
+		IF random() < 0.25 AND current_setting('test.me', true) IS NOT NULL THEN
 			PERFORM setval('public.turn', floor(random() * $sessions)::int), public.await_turn();
 		END IF;
 		RETURN \$1;
 	END \$\$;
-	CREATE FUNCTION take_lock(int, int) RETURNS void LANGUAGE plpgsql AS \$\$ BEGIN
-		WHILE NOT pg_try_advisory_xact_lock(\$1, \$2) LOOP PERFORM public.yield(0); END LOOP;
-	END \$\$;
+	CREATE FUNCTION try_lock(int, int) RETURNS boolean RETURN yield(pg_try_advisory_xact_lock(\$1, \$2));
 	CREATE FUNCTION clock() RETURNS timestamptz
 		RETURN timestamptz '2026-01-01Z' + (pg_sequence_last_value('steps') / 6 + floor(random() * 4)) * interval '1 ms';
 	CREATE FUNCTION yielding_nextval(regclass) RETURNS bigint RETURN yield(nextval(\$1));
@@ -57,16 +55,10 @@ $node->sql(qq{
 		PERFORM setval('turn', (current_setting('test.me')::int + 1) % $sessions);
 	END \$\$});
 
-sub replaced
-{
-	my ($script, $pattern, $replacement) = @_;
-	$script =~ s/$pattern/$replacement->()/ge or die "the script has no $pattern";
-	return $script;
-}
-
 my $script = slurp_file('sql/portable.sql');
 $script = replaced($script, qr/(?:pg_catalog\.)?(nextval|setval|pg_sequence_last_value)(?=\(\@?(?:counter|ticks))/, sub { "public.yielding_$1" });
-$script = replaced($script, qr/pg_advisory_xact_lock(?=\('pg_class')/, sub { 'public.take_lock' });
+$script = replaced($script, qr/pg_try_advisory_xact_lock/, sub { 'public.try_lock' });
+$script = replaced($script, qr/pg_sleep\(0.002\)/, sub { 'public.yield(0)' });
 $script = replaced($script, qr/clock_timestamp\(\)/, sub { 'public.clock()' });
 $script = replaced($script, qr/pg_sleep\(0.01\)/, sub { q{nextval('public.steps')} });
 $script = replaced($script, qr/pg_sleep\(1.003\)/, sub { q{setval('public.steps', nextval('public.steps') + 6018), public.yield(0)} });
@@ -77,7 +69,7 @@ sub play
 	my ($text, @padded) = @_;
 	my $padded = join ',', map { "copy.snowflake_${_}_js53" } @padded;
 	$node->sql("SET client_min_messages = warning; DROP SCHEMA IF EXISTS copy CASCADE; CREATE SCHEMA copy; SET search_path = copy;
-		$text SELECT snowflake_set_shard(0, 'js53'); ALTER SEQUENCE snowflake_position_js53 INCREMENT 32; RESET search_path;
+		$text SELECT snowflake_set_shard(31, 'js53'); ALTER SEQUENCE snowflake_position_js53 INCREMENT 32; RESET search_path;
 		TRUNCATE draws; ALTER SEQUENCE finished RESTART; SELECT setval('turn', 0), setval('steps', 1)");
 	my $seed = ($ENV{SEED} // 1) % 100;
 	my @players = map {
@@ -95,12 +87,12 @@ is(play($script, 'position'), '450|0|0', 'nor while a tool pads the position');
 is(play($script, qw(position tick)), '450|0|0', 'nor while it pads both sequences');
 
 # Each protection, as the changes that take it out, and the sequences to pad meanwhile.
-my $first_lock = qr/public\.take_lock\([^)]*\) IS NOT NULL/;
-my $second_lock = qr/PERFORM public\.take_lock[^;]*;(?=\s*LOOP)/;
+my $first_lock = qr/CASE WHEN public\.try_lock\([^)]*\)/;
+my $second_lock = qr/WHILE NOT public\.try_lock\([^)]*\)(?= LOOP\s*IF)/;
 my $tick_is_behind = qr/AND \(public\.yielding_pg_sequence_last_value\(ticks\) - now.*(?= END;)/;
 for my $case (
-	[ 'the lock for the clock\'s tick', [ $first_lock => 'true' ] ],
-	[ 'the lock for other ticks', [ $second_lock => '' ] ],
+	[ 'the lock for the clock\'s tick', [ $first_lock => 'CASE WHEN true' ] ],
+	[ 'the lock for other ticks', [ $second_lock => 'WHILE false' ] ],
 	[ 'the readings under the lock', [ $tick_is_behind => '', qr/public\.yielding_pg_sequence_last_value\(counter\) < now/ => 'currval(counter) < now' ] ],
 	[ 'the second record of the tick', [ $tick_is_behind => '', qr/\(newest >> 22\) \+ 1,/ => '' ], 'position' ],
 	[ 'the stamp', [ qr/newest & 4194303 <> shard << 12/ => 'false' ], qw(position tick) ])

@@ -11,7 +11,7 @@ use PostgreSQL::Test::Utils;
 use Snowflake::Docs qw(examples);
 use Snowflake::Node;
 
-our @EXPORT_OK = qw(portable_server install_portable portable_database as_owner restore);
+our @EXPORT_OK = qw(portable_server install_portable portable_database as_owner restore begin_waiting replaced);
 
 # Takes what Snowflake::Node->create does.  Its own connections are a superuser's.
 sub portable_server
@@ -56,6 +56,24 @@ sub restore
 	my ($dump, $errors) = run_command([ 'pg_dump', @options, $from->[0]->connstr($from->[1]) ]);
 	croak $errors if $errors;
 	return as_owner($to->[0], $dump, $to->[1]);
+}
+
+# Starts the statements in a session, and returns once one of them sleeps, waits for a lock, or has ended.
+sub begin_waiting
+{
+	my ($node, $session, $sql) = @_;
+	my $pid = $session->query_safe('SELECT pg_backend_pid()');
+	$session->query_until(qr/begun/, "\\echo begun\n$sql;\n");
+	return $node->await("SELECT wait_event = 'PgSleep' OR wait_event_type = 'Lock' OR (state ~ '^idle' AND query !~ 'pg_backend_pid')
+		FROM pg_stat_activity WHERE pid = $pid");
+}
+
+# The script with a protection changed or taken out.
+sub replaced
+{
+	my ($script, $pattern, $replacement) = @_;
+	$script =~ s/$pattern/$replacement->()/ge or croak "the script has no $pattern";
+	return $script;
 }
 
 1;
