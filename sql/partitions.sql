@@ -1,4 +1,5 @@
 \i test/prelude.sql
+CREATE EXTENSION snowflake_layouts;
 CREATE ROLE regress_partition_owner;
 CREATE SCHEMA "Parts" AUTHORIZATION regress_partition_owner;
 SET search_path = "Parts", public;
@@ -43,9 +44,6 @@ RESET ROLE;
 SELECT count(*) FROM snowflake_create_partitions('live', '1 day', now(), now() + '2 days');
 SELECT DISTINCT relowner::regrole FROM pg_partition_tree('live') JOIN pg_class ON oid = relid;
 SET ROLE regress_partition_owner;
-RESET ROLE;
-CREATE EXTENSION snowflake_layouts;
-SET ROLE regress_partition_owner;
 INSERT INTO live DEFAULT VALUES RETURNING tableoid <> 'live'::regclass AS routed;
 RESET ROLE;
 DROP EXTENSION snowflake_layouts;
@@ -74,6 +72,7 @@ SELECT pg_temp.try('snowflake_create_partitions(' || arguments || ')') FROM unne
 	$$'t', '1 day', NULL, '2026-01-01'$$,
 	$$'t', '1 year', '2020-01-01', '2026-01-01'$$,
 	$$'t', '1 year', '2094-01-01', '2096-01-01'$$,
+	$$'t', '1 day', '2026-07-01', '2026-07-02', 'epoch=2026-06-01'$$,
 	$$'live', '1 day', '2026-01-01', '2026-01-02', 'standard'$$,
 	$$'rest', '1 day', '2026-01-01', '2026-01-02'$$,
 	$$'narrow', '1 day', '2026-01-01', '2026-01-02'$$,
@@ -95,10 +94,10 @@ FROM snowflake_internal_partition_bounds('moved') ORDER BY low;
 CREATE FUNCTION app_layout() RETURNS snowflake_layout IMMUTABLE RETURN 'epoch=2020-01-01'::snowflake_layout;
 CREATE TABLE named (id bigint DEFAULT snowflake_nextval(layout => 'twitter')) PARTITION BY RANGE (id);
 CREATE TABLE by_function (id bigint DEFAULT snowflake_nextval(app_layout())) PARTITION BY RANGE (id);
-SELECT count(*) FROM unnest('{named, by_function}'::regclass[]) p, snowflake_create_partitions(p, '1 day', now(), now() + '1 day');
 RESET ROLE;
 CREATE EXTENSION snowflake_layouts;
 SET ROLE regress_partition_owner;
+SELECT count(*) FROM unnest('{named, by_function}'::regclass[]) p, snowflake_create_partitions(p, '1 day', now(), now() + '1 day');
 INSERT INTO named DEFAULT VALUES;
 INSERT INTO by_function DEFAULT VALUES;
 
@@ -112,6 +111,9 @@ ALTER TABLE copied ADD other bigint DEFAULT snowflake_nextval('js53');
 SELECT pg_temp.try($$snowflake_drop_partitions('copied', now())$$);
 
 -- Covered periods are skipped, and the one in which the old ids end is made shorter.
+RESET ROLE;
+CREATE EXTENSION snowflake_layouts;
+SET ROLE regress_partition_owner;
 CREATE TABLE aged (id bigint PRIMARY KEY DEFAULT snowflake_nextval('js53')) PARTITION BY RANGE (id);
 CREATE TABLE aged_old PARTITION OF aged FOR VALUES FROM (MINVALUE) TO (snowflake_min_id('2025-03-02 12:00', 'js53'));
 CREATE TABLE aged_rest PARTITION OF aged DEFAULT;
@@ -120,6 +122,9 @@ SELECT snowflake_create_partitions('aged', '1 month', '2025-04-01', '2025-05-01'
 SELECT snowflake_create_partitions('aged', '1 day', '2025-03-01', '2025-03-05');
 SELECT snowflake_create_partitions('aged', '1 day', '2025-04-29', '2025-05-02');
 INSERT INTO aged VALUES (1), (snowflake_min_id('2025-03-02 12:00', 'js53')) RETURNING tableoid::regclass;
+RESET ROLE;
+DROP EXTENSION snowflake_layouts;
+SET ROLE regress_partition_owner;
 
 -- Dropping takes whole partitions only, and never one that may hold untimed ids.
 SELECT snowflake_drop_partitions('aged', '2025-03-04 23:59:59.999', dry_run => true);

@@ -3,7 +3,7 @@
  *		Reads the layout in the default of a column or a domain.
  *
  * Any role's query may ask about any role's table.  So we evaluate nothing,
- *and no default can make us raise an error.
+ * and no default can make us raise an error.
  */
 #include "postgres.h"
 

@@ -3,7 +3,7 @@
  *		Has this database switched on other layouts than 'standard'?
  *
  * The switch is the extension snowflake_layouts.  Without it, only standard
- *ids can be made.  With it, a call that reads ids must name their layout.
+ * ids can be made.  With it, a call that reads ids must name their layout.
  */
 #include "postgres.h"
 

@@ -4,8 +4,8 @@
  *
  * A layout that is left out never means anything but 'standard'.  The call is
  * refused if the database has switched on other layouts.  It is also refused
- *if its statement reads a column of another layout, since a table can move to
- *a database that lacks the switch.  A call that a table's definition already
+ * if its statement reads a column of another layout, since a table can move to
+ * a database that lacks the switch.  A call that a table's definition already
  * holds is never refused, or the table would be unusable.
  *
  * The server fills in default arguments before it shows a call to its support

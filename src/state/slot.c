@@ -1,7 +1,6 @@
 /*
  * slot.c
- *		Each backend's figures and pending ids, in cache lines that only it
- *writes.
+ *		Each backend's figures and pending ids, in cache lines of its own.
  *
  * A slot's counters run on from one owner to the next, so the server's totals
  * are their sum, and need no lock and no work when a backend exits.

@@ -1,7 +1,6 @@
 /*
  * slot.h
- *		Each backend's figures and pending ids, in cache lines that only it
- *writes.
+ *		Each backend's figures and pending ids, in cache lines of its own.
  */
 #ifndef SNOWFLAKE_SLOT_H
 #define SNOWFLAKE_SLOT_H

@@ -3,9 +3,9 @@
  *		snowflake_id_limit(): where a comparison of times cuts a layout's ids.
  *
  * The result is the first id whose time is > or >= a bound, or NULL if there
- *is none; or the last id whose time is < or <= the bound.  The comparison
- *means exactly what the server's own, of a timestamptz with the bound's type,
- *means: the planner puts one in place of the other.
+ * is none; or the last id whose time is < or <= the bound.  The comparison
+ * means exactly what the server's own, of a timestamptz with the bound's type,
+ * means: the planner puts one in place of the other.
  *
  * An id that holds no time may belong to any time before the layout's first.
  * So no upper limit leaves it out, nor a lower limit from before the epoch.

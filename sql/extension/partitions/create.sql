@@ -26,7 +26,12 @@ BEGIN
 	END IF;
 	SELECT k.layout, k.epoch, k.expires_at INTO layout, epoch, expires_at
 	FROM @extschema@.snowflake_internal_partition_key(parent, snowflake_create_partitions.layout) k;
-	IF (SELECT bool_or(p.until <= epoch OR p.since >= expires_at) FROM @extschema@.snowflake_internal_periods(step, start, stop) p) THEN
+	-- Without the switch, a later call that forgot the layout could drop these partitions as standard ones, too early.
+	IF layout::text <> 'standard' AND NOT EXISTS (SELECT FROM pg_extension WHERE extname = 'snowflake_layouts') THEN
+		RAISE object_not_in_prerequisite_state USING
+			MESSAGE = format('cannot create partitions of %s, because layout "%s" is not switched on in this database', parent, layout),
+			HINT = 'Run "CREATE EXTENSION snowflake_layouts;" as the database''s owner.';
+	ELSIF (SELECT bool_or(p.until <= epoch OR p.since >= expires_at) FROM @extschema@.snowflake_internal_periods(step, start, stop) p) THEN
 		RAISE numeric_value_out_of_range USING
 			MESSAGE = format('span from %s to %s is out of range for layout "%s"', start, stop, layout),
 			DETAIL = format('The layout runs from %s until %s.', epoch, expires_at),
