@@ -9,7 +9,7 @@ use Test::More;
 
 my $dir = PostgreSQL::Test::Utils::tempdir;
 mkdir "$dir/$_" or die "mkdir: $!" for qw(source build);
-system_or_bail(qw(cp -r Makefile snowflake.control src sql expected test), "$dir/source");
+system_or_bail(qw(cp -r Makefile snowflake.control snowflake_layouts.control docs src sql expected test), "$dir/source");
 my @make = ('make', '-s', "PG_CONFIG=$ENV{PG_CONFIG}");
 system_or_bail(@make, '-C', "$dir/source", 'clean');
 
@@ -24,7 +24,7 @@ push @make, '-C', "$dir/build", '-f', "$dir/source/Makefile", 'COPT=-O0';
 command_ok([ @make, 'install', "DESTDIR=$dir/root" ], 'an out-of-tree build');
 my $scripts = join ' ', (map { "snowflake--$_--$current.sql" } @releases), "snowflake--$current.sql";
 like(files("$dir/root"),
-	qr/\A\Q$scripts\E snowflake\.control .*snowflake\.so snowflake_etcd\.so snowflake_portable\.sql snowflake_zookeeper\.so/,
+	qr/\A\Q$scripts\E snowflake\.control .*snowflake\.so snowflake_etcd\.so snowflake_layouts--3\.0\.sql snowflake_layouts\.control snowflake_portable\.sql snowflake_zookeeper\.so/,
 	'installs one install script, an update from each release, and the modules');
 
 my $node = Snowflake::Node->create('main');
