@@ -20,8 +20,8 @@
 
 /*
  * Copies of the rows that have these OIDs or column numbers in the index's
- * first two columns.  "second" may be InvalidOid for any, and "as_of" NULL for
- * the present.
+ * first two columns.  "first" may be ANY_OID, "second" InvalidOid for any, and
+ * "as_of" NULL for the present.
  */
 List *
 catalog_rows(Snapshot as_of, Oid index, Oid first, Oid second)
@@ -29,7 +29,7 @@ catalog_rows(Snapshot as_of, Oid index, Oid first, Oid second)
 	HeapTuple row = SearchSysCacheCopy1(INDEXRELID, ObjectIdGetDatum(index));
 	Form_pg_index form = (Form_pg_index) GETSTRUCT(row);
 	Relation catalog = relation_open(form->indrelid, AccessShareLock);
-	int count = OidIsValid(second) ? 2 : 1;
+	int count = first == ANY_OID ? 0 : OidIsValid(second) ? 2 : 1;
 	List *rows = NIL;
 	ScanKeyData keys[2];
 	SysScanDesc scan;

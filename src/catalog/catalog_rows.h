@@ -8,6 +8,8 @@
 #include "nodes/pg_list.h"
 #include "utils/snapshot.h"
 
+#define ANY_OID OID_MAX
+
 extern List *catalog_rows(Snapshot as_of, Oid index, Oid first, Oid second);
 extern Datum catalog_field(HeapTuple row, AttrNumber field);
 extern Node *catalog_tree(HeapTuple row, AttrNumber field);

@@ -13,7 +13,8 @@
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "executor/spi.h"
-#include "fmgr.h"
+#include "miscadmin.h"
+#include "storage/lmgr.h"
 #include "utils/builtins.h"
 #include "utils/inval.h"
 #include "utils/lsyscache.h"
@@ -32,7 +33,7 @@ static int32 group = -1;
 
 static void forget_group(Datum arg, Oid relation);
 static Oid index_of_tables(void);
-static HeapTuple row_of(Oid table);
+static List *rows_of(Oid table);
 
 bool
 citus_is_installed(void)
@@ -71,19 +72,39 @@ citus_group(void)
 bool
 citus_manages(Oid table)
 {
-	return row_of(table) != NULL;
+	return rows_of(table) != NIL;
 }
 
 /* Does Citus run each change on several copies, as for a reference table? */
 bool
 citus_replicates(Oid table)
 {
-	HeapTuple row = row_of(table);
+	List *rows = rows_of(table);
+	HeapTuple row = rows != NIL ? linitial(rows) : NULL;
 
 	return row != NULL &&
 		   DatumGetChar(catalog_field(row, get_attnum(row->t_tableOid,
 													  "repmodel"))) !=
 			   ONE_COPY;
+}
+
+/* The Citus tables that this transaction has locked.  We open none of them. */
+List *
+citus_locked_tables(void)
+{
+	RelationData table = {.rd_lockInfo.lockRelId.dbId = MyDatabaseId};
+	List *locked = NIL;
+	ListCell *cell;
+
+	foreach (cell, rows_of(ANY_OID))
+	{
+		Oid oid = *(Oid *) GETSTRUCT((HeapTuple) lfirst(cell));
+
+		table.rd_lockInfo.lockRelId.relId = oid;
+		if (CheckRelationLockedByMe(&table, AccessShareLock, true))
+			locked = lappend_oid(locked, oid);
+	}
+	return locked;
 }
 
 bool
@@ -137,13 +158,11 @@ index_of_tables(void)
 							 PG_CATALOG_NAMESPACE);
 }
 
-/* The table's row in pg_dist_partition, or NULL. */
-static HeapTuple
-row_of(Oid table)
+/* The table's row in pg_dist_partition, if it has one. */
+static List *
+rows_of(Oid table)
 {
 	Oid index = index_of_tables();
-	List *rows =
-		OidIsValid(index) ? catalog_rows(NULL, index, table, InvalidOid) : NIL;
 
-	return rows != NIL ? linitial(rows) : NULL;
+	return index ? catalog_rows(NULL, index, table, InvalidOid) : NIL;
 }

@@ -24,6 +24,7 @@
 #include "utils/lsyscache.h"
 
 #include "common/restoring.h"
+#include "catalog/citus.h"
 #include "catalog/column_layout.h"
 #include "catalog/layout_switch.h"
 #include "catalog/layout_type.h"
@@ -86,6 +87,9 @@ left_out_fill_in(PlannerInfo *root, const FuncExpr *call)
 			return NULL;
 		if (root != NULL && root->parse != NULL && root->glob != NULL)
 			check_statement(root, call->funcid);
+		else /* Citus hides the statement, which has locked its tables. */
+			foreach (cell, citus_locked_tables())
+				check_table(lfirst_oid(cell), call->funcid);
 		check_switch(call->funcid);
 	}
 
@@ -168,9 +172,7 @@ check_tables(Node *node, void *function)
 								 QTW_EXAMINE_RTES_BEFORE);
 	if (!IsA(node, RangeTblEntry))
 		return expression_tree_walker(node, check_tables, function);
-	if (entry->rtekind == RTE_RELATION &&
-		standard_tables[entry->relid % lengthof(standard_tables)] !=
-			entry->relid)
+	if (entry->rtekind == RTE_RELATION)
 		check_table(entry->relid, *(Oid *) function);
 	return false;
 }
@@ -180,6 +182,8 @@ check_table(Oid table, Oid function)
 {
 	const char *column;
 
+	if (standard_tables[table % lengthof(standard_tables)] == table)
+		return;
 	for (AttrNumber i = 1; (column = get_attname(table, i, true)) != NULL; i++)
 	{
 		ColumnLayout has = column_layout(NULL, table, column);
