@@ -7,14 +7,15 @@ WITH reader AS (
 stored (catalog, object, tree) AS (
     SELECT tableoid, oid, ev_action::text FROM pg_rewrite
     UNION ALL SELECT tableoid, oid, concat(polqual, polwithcheck) FROM pg_policy
-    UNION ALL SELECT tableoid, oid, prosqlbody::text FROM pg_proc WHERE prosqlbody IS NOT NULL
+    UNION ALL SELECT tableoid, oid, concat(prosqlbody, proargdefaults) FROM pg_proc WHERE oid >= 16384
     UNION ALL SELECT d.tableoid, d.oid, adbin::text FROM pg_attrdef d JOIN pg_attribute ON (attrelid, attnum) = (adrelid, adnum)
         WHERE attgenerated = ''),
 suspect (catalog, object) AS (
-    -- A stored tree has more calls that take a layout than it has layouts.
+    -- A stored tree has more calls that take a layout than it has layouts.  The generator takes one as its first argument.
     SELECT catalog, object FROM stored JOIN pg_depend ON (classid, objid, refclassid) = (catalog, object, 'pg_proc'::regclass)
         JOIN (SELECT DISTINCT type FROM reader) layout ON refobjid IN (SELECT oid FROM reader)
-    WHERE (SELECT count(*) FROM regexp_matches(tree, ':funcid (\d+) ', 'g') call WHERE call[1]::oid IN (SELECT oid FROM reader))
+    WHERE (SELECT count(*) FROM regexp_matches(tree, format(':funcid (\d+) ([^{}]*(?=\{[^{}]*type %s ))?', type), 'g') call
+            WHERE call[1]::oid IN (SELECT oid FROM reader) OR call[2] IS NOT NULL)
         > regexp_count(tree, format('type %s ', type))
     UNION
     -- A function's source has a call with too few arguments to include the layout.

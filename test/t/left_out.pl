@@ -22,6 +22,11 @@ $node->sql(q{
 		EXECUTE FUNCTION suppress_redundant_updates_trigger();
 	CREATE VIEW timed AS SELECT snowflake_timestamp(id), snowflake_shard(id, 'standard') FROM std;
 	CREATE VIEW named AS SELECT snowflake_timestamp(id, 'standard') FROM std;
+	CREATE VIEW drawn AS SELECT snowflake_to_uuid(snowflake_nextval('js53'));
+	CREATE FUNCTION small() RETURNS snowflake_layout IMMUTABLE RETURN 'js53'::snowflake_layout;
+	CREATE VIEW drawn_well AS SELECT snowflake_to_uuid(snowflake_nextval('js53'), 'js53'), snowflake_shard(snowflake_nextval(small()), small()),
+		snowflake_horizon('js53');
+	CREATE FUNCTION since(id bigint DEFAULT snowflake_min_id(now())) RETURNS bigint RETURN id;
 	CREATE POLICY fresh ON std USING (id > snowflake_min_id(now()));
 	CREATE FUNCTION made(id bigint) RETURNS timestamptz IMMUTABLE RETURN snowflake_timestamp(id);
 	CREATE FUNCTION opaque(id bigint) RETURNS timestamptz LANGUAGE plpgsql AS 'BEGIN RETURN snowflake_timestamp(coalesce(id, 0)); END';
@@ -53,7 +58,8 @@ my $states = sub { join ' ', map { ($session->query("$_ \\g /dev/null\n\\echo :S
 $session->query_safe(q{PREPARE bound AS SELECT snowflake_min_id('2025-01-02'); PREPARE drawn AS SELECT snowflake_nextval('js53')});
 is($states->(), '00000 00000 55000', 'without the switch, standard is read and nothing else is drawn');
 my ($listed) = $node->error_of($on) =~ /NOTICE: .*DETAIL: +(.*)\nHINT/s;
-is($listed, join("\n", (map { "function public.$_" } qw{cutoff() made(bigint) opaque(bigint) stamp()}), 'policy fresh on table public.std', 'view public.timed'),
+is($listed, join("\n", (map { "function public.$_" } qw{cutoff() made(bigint) opaque(bigint) since(bigint) stamp()}),
+		'policy fresh on table public.std', 'view public.drawn', 'view public.timed'),
 	'its notice lists what leaves out a layout, and nothing else');
 is($states->(), '22023 22023 00000', 'with it, cached plans are refused and other layouts are drawn');
 $node->sql($off);
