@@ -24,9 +24,6 @@
 #include "catalog/catalog_rows.h"
 #include "catalog/citus.h"
 
-/* The replication model of a table whose rows are each on one node. */
-#define ONE_COPY 's'
-
 /* pg_dist_local_group, and the number that it held.  -1 is not known. */
 static Oid group_catalog;
 static int32 group = -1;
@@ -75,32 +72,18 @@ citus_manages(Oid table)
 	return rows_of(table) != NIL;
 }
 
-/* Does Citus run each change on several copies, as for a reference table? */
-bool
-citus_replicates(Oid table)
-{
-	List *rows = rows_of(table);
-	HeapTuple row = rows != NIL ? linitial(rows) : NULL;
-
-	return row != NULL &&
-		   DatumGetChar(catalog_field(row, get_attnum(row->t_tableOid,
-													  "repmodel"))) !=
-			   ONE_COPY;
-}
-
 /* The Citus tables that this transaction has locked.  We open none of them. */
 List *
 citus_locked_tables(void)
 {
-	RelationData table = {.rd_lockInfo.lockRelId.dbId = MyDatabaseId};
 	List *locked = NIL;
 	ListCell *cell;
 
 	foreach (cell, rows_of(ANY_OID))
 	{
 		Oid oid = *(Oid *) GETSTRUCT((HeapTuple) lfirst(cell));
+		RelationData table = {.rd_lockInfo.lockRelId = {oid, MyDatabaseId}};
 
-		table.rd_lockInfo.lockRelId.relId = oid;
 		if (CheckRelationLockedByMe(&table, AccessShareLock, true))
 			locked = lappend_oid(locked, oid);
 	}
@@ -121,16 +104,20 @@ citus_is_shard(Oid table)
 		   DatumGetBool(OidFunctionCall1(function, ObjectIdGetDatum(table)));
 }
 
-/* InvalidOid if it is no shard.  A shard's name ends in its number. */
+/*
+ * The shard's table if Citus keeps several copies of it, and else InvalidOid.
+ * Model 's' has one copy.  A shard's name ends in its number.
+ */
 Oid
-citus_table_of_shard(Oid shard)
+citus_replicated_table(Oid shard)
 {
 	Oid table = InvalidOid;
 
 	if (!citus_is_shard(shard))
 		return InvalidOid;
 	SPI_connect();
-	SPI_execute(psprintf("SELECT logicalrelid FROM pg_catalog.pg_dist_shard WHERE shardid OPERATOR(pg_catalog.=) %s",
+	SPI_execute(psprintf("SELECT s.logicalrelid FROM pg_catalog.pg_dist_shard s JOIN pg_catalog.pg_dist_partition p ON p.logicalrelid OPERATOR(pg_catalog.=) s.logicalrelid "
+						 "WHERE repmodel OPERATOR(pg_catalog.<>) 's' AND shardid OPERATOR(pg_catalog.=) %s",
 						 quote_literal_cstr(strrchr(get_rel_name(shard), '_') +
 											1)),
 				true, 1);

@@ -10,9 +10,8 @@
 extern bool citus_is_installed(void);
 extern int32 citus_group(void);
 extern bool citus_manages(Oid table);
-extern bool citus_replicates(Oid table);
 extern List *citus_locked_tables(void);
 extern bool citus_is_shard(Oid table);
-extern Oid citus_table_of_shard(Oid shard);
+extern Oid citus_replicated_table(Oid shard);
 
 #endif

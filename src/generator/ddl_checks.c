@@ -119,7 +119,7 @@ check_rewrite(Oid table)
 	if (citus_is_installed() &&
 		OidIsValid(get_relname_relid(psprintf("pg_temp_%u", table),
 									 get_rel_namespace(table))) &&
-		citus_replicates(whole = citus_table_of_shard(table)))
+		(whole = citus_replicated_table(table)) != InvalidOid)
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("cannot draw snowflake ids for the rows of table \"%s\", since Citus keeps copies of it",
 					   get_rel_name(whole)),
