@@ -57,6 +57,20 @@ prints([qw(node drizzle.js)], { %right, uses_key => 'true' }, 'Drizzle');
 drizzle_pushes('drizzle_large', $setup, with_large_ids($drizzle));
 large_ids_need_the_parser('Drizzle', 'drizzle.js', { %right, uses_key => 'true' });
 
+# The portable edition, with the cast and the condition that the page gives for it.
+my $portable = "CREATE SCHEMA ids; SET search_path = ids;\n\\i $ENV{TESTDIR}/sql/portable.sql\nSELECT ids.snowflake_set_shard(7, 'js53')";
+my ($portable_cast) = slurp_file("$ENV{TESTDIR}/docs/orms.md") =~ /write the argument as `(.*?)`/;
+
+sub with_portable_cast
+{
+	my ($text) = @_;
+	return $text =~ s/'js53'::ids\.snowflake_layout/$portable_cast/gr;
+}
+
+drizzle_pushes('drizzle_portable', $portable,
+	with_portable_cast($drizzle) =~ s/ids\.snowflake_timestamp\((\S+), 'js53'\) >= (\$\{time\})/$1 >= ids.snowflake_min_id($2, 'js53')/r);
+prints([qw(node drizzle.js)], { %right, uses_key => 'true' }, 'Drizzle on the portable edition');
+
 my ($create_table, $kysely) = examples('orms', 'Kysely');
 my $migration = $create_table . <<'JS';
 export async function up(db) {
@@ -132,5 +146,9 @@ project('prisma_converted', $setup . q{SET client_min_messages = error; CREATE T
 		SELECT ids.snowflake_convert_schema('public', 'js53')},
 	program('prisma_push.js'), 'schema.prisma' => $prisma7 =~ s/snowflake_nextval/snowflake_next_id/gr);
 prints([qw(node prisma_push.js)], { changed => 'false' }, 'after a conversion, Prisma finds nothing to change under the second name');
+
+project('prisma_portable', $portable, program('prisma_push.js'), 'schema.prisma' => with_portable_cast($prisma7));
+prints([qw(node prisma_push.js)], { changed => 'true' }, 'Prisma 7 pushes on the portable edition');
+prints([qw(node prisma_push.js)], { changed => 'false' }, 'and then finds nothing to change');
 
 done_testing();
