@@ -3,10 +3,10 @@
  *		Fills in a layout that a call leaves out, or refuses the call.
  *
  * A layout that is left out never means anything but 'standard'.  The call is
- * refused if the database has switched on other layouts.  It is also refused
- * if its statement reads a column of another layout, since a table can move to
- * a database that lacks the switch.  A call that a table's definition already
- * holds is never refused, or the table would be unusable.
+ * refused if the database has switched on other layouts, or if its statement
+ * reads a column of another layout, since a table can move without the switch.
+ * A call in a table's definition stays, or the table would be unusable.  Only
+ * a Citus table of another layout, locked by this transaction, refuses it.
  *
  * The server fills in default arguments before it shows a call to its support
  * function, so a default of 'standard' could not be told from a layout that
@@ -76,6 +76,9 @@ left_out_fill_in(PlannerInfo *root, const FuncExpr *call)
 	if (place < 0)
 		return NULL;
 
+	/* Citus folds without a root, so a stored query looks like a definition. */
+	foreach (cell, root == NULL ? citus_locked_tables() : NIL)
+		check_table(lfirst_oid(cell), call->funcid);
 	if (!is_in_definition(root, call))
 	{
 		/*
@@ -87,9 +90,6 @@ left_out_fill_in(PlannerInfo *root, const FuncExpr *call)
 			return NULL;
 		if (root != NULL && root->parse != NULL && root->glob != NULL)
 			check_statement(root, call->funcid);
-		else /* Citus hides the statement, which has locked its tables. */
-			foreach (cell, citus_locked_tables())
-				check_table(lfirst_oid(cell), call->funcid);
 		check_switch(call->funcid);
 	}
 

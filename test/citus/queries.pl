@@ -45,6 +45,8 @@ my @statements = (
 	"DELETE FROM t WHERE id < snowflake_min_id($old#) AND tenant = 1",
 	"DELETE FROM t WHERE id < snowflake_min_id($day#) AND tenant = 1",
 	'DELETE FROM t WHERE id < cutoff() AND tenant = 1',
+	'DELETE FROM t WHERE id < stored_cutoff() AND tenant = 1',
+	'SELECT stored_job()',
 	"DELETE FROM t WHERE id IN (SELECT id FROM v WHERE at < $day ORDER BY id LIMIT 5)",
 	"DELETE FROM t USING (SELECT * FROM v LIMIT 99) s WHERE s.id = t.id AND s.tenant = t.tenant AND at < $day",
 	"WITH gone AS (DELETE FROM t WHERE snowflake_timestamp(id#) < $old RETURNING id) SELECT count(*) FROM gone",
@@ -91,13 +93,15 @@ for my $case (@cases)
 			CREATE TABLE t (tenant int, id bigint DEFAULT snowflake_next_id('$layout'), n int, PRIMARY KEY (tenant, id));
 			CREATE VIEW v AS SELECT *, snowflake_timestamp(id#) AS at FROM t;
 			SELECT create_distributed_table('t', 'tenant') WHERE '$schema' ~ 'spread';
+			CREATE FUNCTION stored_cutoff() RETURNS bigint STABLE RETURN snowflake_min_id($old#);
+			CREATE FUNCTION stored_job() RETURNS void BEGIN ATOMIC DELETE FROM t WHERE tenant = 1 AND snowflake_timestamp(id#) < $old; END;
 			INSERT INTO t SELECT g % 4, snowflake_compose($day + (g - 10) * interval '1 day', 3, g % 8, '$layout'), g % 3 FROM generate_series(1, 20) g;
 			INSERT INTO t SELECT g % 4, g, 0 FROM generate_series(1, $counters) g;
 			CREATE TABLE here (LIKE t INCLUDING DEFAULTS); INSERT INTO here TABLE t} =~ s/#/$is_named ? ", '$layout'" : ''/ger);
 	}
 }
 
-my %seen;
+my (%seen, %without_switch);
 
 sub compare
 {
@@ -111,6 +115,9 @@ sub compare
 			my @expected = outcomes($coordinator, $local, '', @list);
 			my @got = outcomes($node, $spread, $between, @list);
 			$seen{ /^\w{5}$/ ? $_ : 'rows' } = 1 for @expected;
+
+			# Under Citus, a function's stored body passes for a table's definition, so the switch leaves it standard.
+			$expected[$_] = $without_switch{"$local $list[$_]"} //= $expected[$_] for grep { $list[$_] =~ /stored_/ } 0 .. $#list;
 			is($got[$_], $expected[$_], "$mode, $spread, on " . $node->name . ": $list[$_]") for 0 .. $#list;
 		}
 	}
@@ -133,6 +140,8 @@ is(join(' ', sort keys %seen), '22003 22023 rows', 'the statements met both refu
 
 is($_->sql(q{INSERT INTO stored DEFAULT VALUES RETURNING at = snowflake_timestamp(id, 'standard')}), 't', 'a stored definition stays standard, on ' . $_->name)
   for @nodes;
+is(outcome($coordinator, 'spread_js53_0_1', q{SELECT FROM t; SELECT FROM stored WHERE id > 0}),
+	'22023', 'but not beside a Citus table of another layout');
 my $move = sprintf q{SELECT citus_move_shard_placement(min(shardid), '%1$s', %2$d, '%1$s', %3$d, 'block_writes')
 	FROM citus_shards WHERE table_name = 'stored'::regclass AND nodeport = %2$d}, $worker->host, $worker->port, $nodes[2]->port;
 like($coordinator->error_of($move), qr/22023: .* without a layout/, 'a move writes the definition anew, and is refused');
