@@ -3,7 +3,8 @@ use strict;
 use warnings;
 
 use Snowflake::Bench  qw($rounds $dir write_file output_of psql timed times_of pgbench contest ratios compare);
-use Snowflake::Counts qw(planning pagination first_query ddl large);
+use Snowflake::Counts qw(planning pagination first_query ddl);
+use Snowflake::LargeQueries qw(large_tables large_queries);
 use Snowflake::Report qw(percentile median spread table chart);
 
 my $ours = 'snowflake_nextval()';
@@ -328,8 +329,25 @@ sub converting
 	return table('Converting, with empty tables', [ '', 'referring tables', 'ms for a dry run', 'ms in all' ], @rows);
 }
 
+# These take the backend's CPU time, since they would be too slow under callgrind.
+sub large
+{
+	local $rounds = 3;
+	local $ENV{PGOPTIONS} = '-c search_path=s,public';
+	psql('CREATE SCHEMA s;' . large_tables());
+	my @rows;
+	for my $case (large_queries())
+	{
+		my ($name, $on_time, $on_ids) = @$case;
+		my (undef, $results) = contest(sub { psql("SELECT cpu() AS start \\gset\n$_[0]; SELECT cpu() - :start") / 1e6 }, time => $on_time, ids => $on_ids);
+		push @rows, [ $name, (map { spread('%.0f', @{ $results->{$_} }) } qw(time ids)), ratios($results, 'time', 'ids') ];
+	}
+	psql('SET client_min_messages = error; DROP SCHEMA s CASCADE');
+	return table('Queries of ten times the usual size, on empty tables', [ '', 'CPU ms on the time', 'CPU ms on ids', 'ratio' ], @rows);
+}
+
 STDOUT->autoflush;
-my $report = "## PostgreSQL $version\n\nEach figure is a median, with the quartiles, of $rounds rounds (twice that for pgbench, half for loads, 3 flat out).\n";
+my $report = "## PostgreSQL $version\n\nEach figure is a median, with the quartiles, of $rounds rounds (twice that for pgbench, half for loads, 3 flat out and for large queries).\n";
 print $report;
 for my $name (split ' ', $ENV{PARTS} //
 	'bulk sessions flat_out one_row portable fetching quiet transactions latency loading decode masking time_queries horizon importing checking converting

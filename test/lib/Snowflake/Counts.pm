@@ -8,10 +8,9 @@ use warnings;
 use Exporter   qw(import);
 use List::Util qw(pairs);
 use Snowflake::Callgrind;
-use Snowflake::LargeQueries qw(large_tables large_queries);
-use Snowflake::Report       qw(table);
+use Snowflake::Report qw(table);
 
-our @EXPORT_OK = qw(planning pagination first_query ddl large);
+our @EXPORT_OK = qw(planning pagination first_query ddl);
 
 my @with_and_without = ('', 'with the extension', 'without it', 'ratio');
 
@@ -131,14 +130,6 @@ sub first_query
 		push @rows, map { ratio_row("`$conditions[$_]`, beside $size tables", $ours[$_], $stored) } 0 .. $#ours;
 	}
 	return table("Instructions for a connection's first time query", [ '', "by the id's time", 'by a stored and indexed column', 'ratio' ], @rows);
-}
-
-sub large
-{
-	my $cluster = Snowflake::Callgrind->new;
-	$cluster->sql(large_tables());
-	return table('Instructions for queries of ten times the usual size, on empty tables', [ '', 'on the time', 'on ids', 'ratio' ],
-		ratio_rows($cluster, { times => 1 }, large_queries()));
 }
 
 1;
