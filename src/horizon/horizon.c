@@ -55,6 +55,8 @@ PG_FUNCTION_INFO_V1(snowflake_horizon);
 static HTAB *answers;
 
 static Snapshot reading_snapshot(void);
+static Snapshot oldest_under(pairingheap_node *node, Snapshot oldest,
+							 Snapshot idle);
 static int64 work_out(const Layout *layout, int64 requested,
 					  Snapshot snapshot);
 static int32 only_shard(const Layout *layout, const Claim *claim);
@@ -94,25 +96,53 @@ snowflake_horizon(PG_FUNCTION_ARGS)
 }
 
 /*
- * A VOLATILE function takes a newer snapshot than the statement that calls it.
- * If that statement reads a table, we have to answer for its snapshot.  If it
- * reads none, the newer one lets a function that polls in a loop get ahead.
+ * A VOLATILE function takes a newer snapshot than the query that calls it, and
+ * we have to answer for that query.  Unless it is the portal's, we cannot tell
+ * which query that is, so we take the oldest snapshot that any has registered.
+ * A portal that reads no table is left out, so that a function which polls in
+ * a loop gets ahead.  Its query registers its snapshot twice, and a utility
+ * statement once.  Any further use is by a query in a STABLE function.
  */
 static Snapshot
 reading_snapshot(void)
 {
-	Portal portal = ActivePortal;
+	QueryDesc *query = ActivePortal ? ActivePortal->queryDesc : NULL;
+	Snapshot idle = query		   ? query->snapshot
+					: ActivePortal ? ActivePortal->holdSnapshot
+								   : NULL;
+	Snapshot snapshot =
+		ActiveSnapshotSet() ? GetActiveSnapshot() : GetTransactionSnapshot();
+	Snapshot registered;
+	pairingheap_node *root;
 
-	if (portal != NULL && portal->queryDesc != NULL &&
-		portal->queryDesc->plannedstmt->relationOids != NIL)
-		return portal->queryDesc->snapshot;
+	if (query != NULL && query->plannedstmt->relationOids != NIL)
+		return query->snapshot;
+	if (idle != NULL && idle->regd_count > (query != NULL ? 3 : 1))
+		idle = NULL;
+	registered = RegisterSnapshot(snapshot);
+	for (root = &registered->ph_node; root->prev_or_parent != NULL;)
+		root = root->prev_or_parent;
+	snapshot = oldest_under(root, snapshot, idle);
+	UnregisterSnapshot(registered);
+	return snapshot;
+}
 
-	/* A statement that also writes runs to its end before it returns a row. */
-	if (portal != NULL && portal->holdSnapshot != NULL &&
-		portal->strategy != PORTAL_UTIL_SELECT)
-		return portal->holdSnapshot;
-	return ActiveSnapshotSet() ? GetActiveSnapshot()
-							   : GetTransactionSnapshot();
+/* The heap also has the catalogs' snapshot, whose count is 0. */
+static Snapshot
+oldest_under(pairingheap_node *node, Snapshot oldest, Snapshot idle)
+{
+	for (; node != NULL; node = node->next_sibling)
+	{
+		Snapshot other = pairingheap_container(SnapshotData, ph_node, node);
+		bool is_older = TransactionIdPrecedes(other->xmax, oldest->xmax);
+
+		for (uint32 i = 0; i < other->xcnt && !is_older; i++)
+			is_older = !XidInMVCCSnapshot(other->xip[i], oldest);
+		if (is_older && other != idle && other->regd_count > 0)
+			oldest = other;
+		oldest = oldest_under(node->first_child, oldest, idle);
+	}
+	return oldest;
 }
 
 static int64

@@ -86,8 +86,20 @@ is($reader->query_safe('FETCH scan; COMMIT'), $first, 'a statement gets one answ
 $node->sql(q{CREATE FUNCTION wrapped() RETURNS bigint LANGUAGE plpgsql AS
 	'BEGIN PERFORM pg_advisory_xact_lock(1); RETURN snowflake_horizon(); END'; CREATE TABLE answers (h bigint)});
 my $wrapped = 'SELECT wrapped() AS h FROM (TABLE t LIMIT 1) one';
-my %callers = ('a query' => $wrapped, 'a prepared query' => "PREPARE asks AS $wrapped; EXECUTE asks",
-	'a query that also writes' => "WITH stored AS (INSERT INTO answers $wrapped RETURNING h) TABLE stored");
+$node->sql(qq{CREATE FUNCTION selected() RETURNS bigint LANGUAGE sql AS 'SELECT pg_advisory_xact_lock(1); SELECT snowflake_horizon()';
+	CREATE FUNCTION outer_volatile() RETURNS SETOF bigint LANGUAGE plpgsql AS 'BEGIN RETURN QUERY $wrapped; END';
+	CREATE FUNCTION outer_stable() RETURNS SETOF bigint LANGUAGE plpgsql STABLE AS 'BEGIN RETURN QUERY $wrapped; END'});
+my $stored = 'SELECT max(h) AS h FROM answers';
+my %callers = (
+	'a query'                      => $wrapped,
+	'a prepared query'             => "PREPARE asks AS $wrapped; EXECUTE asks",
+	'a query that also writes'     => "WITH stored AS (INSERT INTO answers $wrapped RETURNING h) TABLE stored",
+	'INSERT ... SELECT'            => "INSERT INTO answers $wrapped; $stored",
+	'INSERT ... SELECT, in SQL'    => "INSERT INTO answers SELECT selected() FROM (TABLE t LIMIT 1) one; $stored",
+	'CREATE TABLE AS'              => "CREATE TABLE answer AS $wrapped; TABLE answer",
+	'a query in a DO block'        => "DO 'BEGIN INSERT INTO answers $wrapped; END'; $stored",
+	'a query in a function'        => 'SELECT outer_volatile() AS h',
+	'a query in a STABLE function' => 'SELECT outer_stable() AS h');
 for my $caller (sort keys %callers)
 {
 	$before = $node->sql($insert);
@@ -98,13 +110,27 @@ for my $caller (sort keys %callers)
 	stands_between($reader->query_safe('SELECT :h'), 0, $open, "a VOLATILE wrapper answers for $caller");
 }
 
-$open = $writer->query_safe("BEGIN; $insert");
-$node->sql(q{CREATE FUNCTION await_row(id bigint) RETURNS bool LANGUAGE plpgsql AS
-	'BEGIN WHILE snowflake_horizon() <= id LOOP PERFORM pg_sleep(0.01); END LOOP; RETURN true; END'});
-$reader->query_until(qr/asked/, "\\echo asked\nSELECT await_row($open) AS h \\gset\n");
-$node->await("SELECT count(*) = 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'");
-$writer->query_safe('COMMIT');
-is($reader->query_safe('\echo :h'), 't', 'a function that polls in a loop still gets ahead');
+# Each call of this wrapper has another snapshot, and the open transaction ends between two calls.
+$node->sql(q{CREATE FUNCTION in_turn(turn int) RETURNS bigint LANGUAGE plpgsql AS
+	'BEGIN PERFORM pg_advisory_xact_lock(turn); RETURN snowflake_horizon(); END'; TRUNCATE answers});
+$writer->query_safe("BEGIN; SELECT FROM pg_advisory_xact_lock(2); $insert");
+$node->sql($insert);
+$reader->query_until(qr/asked/, "\\echo asked\nINSERT INTO answers SELECT in_turn(n) FROM generate_series(1, 2) n;\n");
+$node->await("SELECT count(*) = 1 FROM pg_locks WHERE NOT granted");
+$writer->query_safe('ROLLBACK');
+is($reader->query_safe('SELECT count(*), count(DISTINCT h) FROM answers'), '2|1', 'and gives that statement one answer');
+
+my $loop = 'BEGIN WHILE snowflake_horizon() <= id LOOP PERFORM pg_sleep(0.01); END LOOP; reached := true; END';
+$node->sql("CREATE FUNCTION await_row(id bigint, OUT reached bool) LANGUAGE plpgsql AS '$loop';
+	CREATE PROCEDURE wait_for_row(id bigint, OUT reached bool) LANGUAGE plpgsql AS '$loop'");
+for my $call ('SELECT * FROM await_row(%d)', 'PREPARE waits AS SELECT * FROM await_row(%d); EXECUTE waits', 'CALL wait_for_row(%d, NULL)')
+{
+	$open = $writer->query_safe("BEGIN; $insert");
+	$reader->query_until(qr/asked/, sprintf "\\echo asked\n$call \\gset\n", $open);
+	$node->await("SELECT count(*) = 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'");
+	$writer->query_safe('COMMIT');
+	is($reader->query_safe('\echo :reached'), 't', 'a loop that polls still gets ahead in ' . $call =~ s/ .*//r);
+}
 
 # The second id of this transaction is the earlier one, since its tick is a second long.
 my $slow = 'tick=1s, time=31';
