@@ -75,6 +75,17 @@ for my $last (120, 63)
 	is($one->query('INSERT INTO js53 TABLE drawn; COMMIT; \echo :ERROR') . $one->{stderr}, 'false', "ids up to $last that are drawn and not yet stored are avoided");
 }
 
+# Ticks of a layout whose sequence is above its shard start in a lane too.
+my $tick = $node->freeze(time + 1200);
+$one->query_safe("BEGIN; CREATE TEMP TABLE drawn ON COMMIT DROP AS SELECT snowflake_nextvals(32, 'sonyflake') AS id");
+$node->freeze($tick + 1);
+$node->sql("INSERT INTO sonyflake SELECT snowflake_id_at(to_timestamp($tick), 'sonyflake') FROM generate_series(1, 300)");
+is($one->query('INSERT INTO sonyflake TABLE drawn; COMMIT; \echo :ERROR') . $one->{stderr}, 'false', 'so are those of sonyflake');
+
+is($node->sql("SELECT snowflake_timestamp(snowflake_id_at('2025-01-01 00:04:22.144Z', 't'), 'standard'),
+	snowflake_timestamp(snowflake_id_at('2025-01-01 01:00Z', 'js53'), 'js53')"),
+	'2025-01-01 00:04:22.144+00|2025-01-01 01:00:00+00', "the first times that do not read as a counter's are given");
+
 # A transaction drew many ids in two ticks that are 10 s apart.
 my $start = $node->freeze(time + 1500);
 $one->query_safe("BEGIN; SELECT max(id) FROM snowflake_nextvals(100, 'js53') id");
@@ -119,6 +130,8 @@ is($node->error_of("SELECT snowflake_id_at($then, 'refers'), snowflake_id_at($th
 my @refusals = (
 	[ q{'2019-05-01Z', 't'},       qr/22003: 2019-05-01.* is before the epoch.*'epoch=2019-01-01'/s ],
 	[ q{'2025-01-01 00:01Z', 't'}, qr/22003: .* too close to the epoch.*'epoch=2024-01-01'/s ],
+	[ q{'2025-01-01 00:04:22.143999Z', 't'},    qr/22003: .* too close to the epoch/ ],
+	[ q{'2025-01-01 00:59:59.999999Z', 'js53'}, qr/22003: .* too close to the epoch/ ],
 	[ q{'1960-01-01Z', 't'},       qr/22003: .*before 1970/s ],
 	[ q{'-infinity', 't'},         qr/22003: -infinity/ ],
 	[ q{now() + '1 min', 't'},     qr/22003: .*future/ ],
