@@ -35,9 +35,7 @@
 
 static Limits limits;
 
-/*
- * Did the slow path end with an id, so that the limits passed all its checks?
- */
+/* Did the slow path end with an id?  Then the limits passed all its checks. */
 static bool limits_proven;
 
 /* The hot path issues id times before this; 0 shuts it. */

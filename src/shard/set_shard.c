@@ -185,15 +185,13 @@ alter_system(int32 shard_id)
 	SetConfigOption(SHARD_SETTING, psprintf("%d", shard_id), PGC_SIGHUP,
 					PGC_S_FILE);
 
-	/* When the signal comes back to us, the other sessions are getting it too.
-	 */
+	/* When the signal comes back to us, other sessions are getting it too. */
 	if (IsUnderPostmaster && kill(PostmasterPid, SIGHUP) == 0)
 		for (int ms = 0; ms < RELOAD_WAIT && !ConfigReloadPending; ms++)
 			pg_usleep(1000);
 }
 
-/* The sender of a logical subscriber has a database, and a standby's has none.
- */
+/* A logical subscriber's sender has a database, and a standby's has none. */
 static bool
 has_standby(void)
 {
