@@ -503,7 +503,7 @@ $$;
 -- That setval() cannot take back a position.  No other setval() runs while the lock
 -- is held, and the new tick is at least two million positions beyond the reading.
 -- Other sessions may draw meanwhile, but each that reaches the gap draws no more until
--- it has the lock, and no server has two million sessions.
+-- it has the lock or the position has left the gap, and no server has two million sessions.
 --
 -- The lock is only ever tried, since a queue for it would move at the pace of the
 -- scheduler.  A session that misses it keeps its position, if that is outside the gap, in
@@ -608,6 +608,8 @@ DECLARE
 	newest bigint;
 	tick bigint;
 	is_tampered boolean;
+	has_lock boolean := false;
+	nap float8 := 0.001;
 BEGIN
 	IF wanted NOT BETWEEN 0 AND shards - 1 THEN
 		RAISE numeric_value_out_of_range USING MESSAGE = concat('shard ', wanted, ' is out of range for the layout'),
@@ -624,18 +626,22 @@ BEGIN
 	END IF;
 
 	IF pos & gap <> shard << 12 OR pos >> 22 < clock THEN
+		PERFORM @home.snowflake_internal_check_owner('open a tick');
 		BEGIN
-			WHILE NOT pg_try_advisory_xact_lock('pg_class'::regclass::int, counter::int) LOOP
-				IF pos & gap = shard << 12 AND pos >> 22 > clock - 32 AND pg_sequence_last_value(ticks) = pos & ~4095 THEN
-					RAISE SQLSTATE 'SF001';
-				END IF;
-				PERFORM pg_sleep(0.002);
-			END LOOP;
 			LOOP
-				pos := nextval(counter);
+				IF has_lock OR pg_sequence_last_value(counter) & gap = shard << 12 THEN
+					pos := nextval(counter);
+				END IF;
 				clock := @home.snowflake_internal_now();
 				EXIT WHEN pos & gap = shard << 12 AND pos >> 22 >= clock;
-				PERFORM @home.snowflake_internal_check_owner('open a tick');
+				IF NOT has_lock THEN
+					has_lock := pg_try_advisory_xact_lock('pg_class'::regclass::int, counter::int);
+					CONTINUE WHEN has_lock;
+					EXIT WHEN pos & gap = shard << 12 AND pos >> 22 > clock - 32 AND pg_sequence_last_value(ticks) = pos & ~4095;
+					PERFORM pg_sleep(nap);
+					nap := least(2 * nap, 0.05);
+					CONTINUE;
+				END IF;
 
 				-- Only nextval() shows a value that RESTART has set.  A new sequence starts at 1.
 				newest := coalesce(pg_sequence_last_value(ticks), nullif(nextval(ticks), 1));

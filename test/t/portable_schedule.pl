@@ -58,7 +58,7 @@ $node->sql(qq{
 my $script = slurp_file('sql/portable.sql');
 $script = replaced($script, qr/(?:pg_catalog\.)?(nextval|setval|pg_sequence_last_value)(?=\(\@?(?:counter|ticks))/, sub { "public.yielding_$1" });
 $script = replaced($script, qr/pg_try_advisory_xact_lock/, sub { 'public.try_lock' });
-$script = replaced($script, qr/pg_sleep\(0.002\)/, sub { 'public.yield(0)' });
+$script = replaced($script, qr/pg_sleep\((?:0.002|nap)\)/, sub { 'public.yield(0)' });
 $script = replaced($script, qr/clock_timestamp\(\)/, sub { 'public.clock()' });
 $script = replaced($script, qr/pg_sleep\(0.01\)/, sub { q{nextval('public.steps')} });
 $script = replaced($script, qr/pg_sleep\(1.003\)/, sub { q{setval('public.steps', nextval('public.steps') + 6018), public.yield(0)} });
@@ -88,11 +88,11 @@ is(play($script, qw(position tick)), '450|0|0', 'nor while it pads both sequence
 
 # Each protection, as the changes that take it out, and the sequences to pad meanwhile.
 my $first_lock = qr/CASE WHEN public\.try_lock\([^)]*\)/;
-my $second_lock = qr/WHILE NOT public\.try_lock\([^)]*\)(?= LOOP\s*IF)/;
+my $second_lock = qr/has_lock := public\.try_lock\([^)]*\)/;
 my $tick_is_behind = qr/AND \(public\.yielding_pg_sequence_last_value\(ticks\) - now.*(?= END;)/;
 for my $case (
 	[ 'the lock for the clock\'s tick', [ $first_lock => 'CASE WHEN true' ] ],
-	[ 'the lock for other ticks', [ $second_lock => 'WHILE false' ] ],
+	[ 'the lock for other ticks', [ $second_lock => 'has_lock := true' ] ],
 	[ 'the readings under the lock', [ $tick_is_behind => '', qr/public\.yielding_pg_sequence_last_value\(counter\) < now/ => 'currval(counter) < now' ] ],
 	[ 'the second record of the tick', [ $tick_is_behind => '', qr/\(newest >> 22\) \+ 1,/ => '' ], 'position' ],
 	[ 'the stamp', [ qr/newest & 4194303 <> shard << 12/ => 'false' ], qw(position tick) ])
