@@ -26,7 +26,7 @@ DECLARE
 DECLARE
 	item record;
 	body text;
-	is_upgrade boolean := false;
+	is_upgrade boolean := to_regtype('@home.snowflake_layout') IS NOT NULL AND to_regclass('@home.snowflake_last_id') IS NULL;
 BEGIN
 -- These objects hold state or cannot be replaced, so only the first run makes them.
 IF to_regtype('@home.snowflake_layout') IS NULL THEN
@@ -51,14 +51,14 @@ IF to_regclass('@home.snowflake_position') IS NULL THEN
 		IMMUTABLE PARALLEL SAFE RETURN ROW(NULL::int, NULL::text, NULL::text);
 END IF;
 
--- Release 2.0 has other functions with these arguments.
-IF to_regproc('@home.snowflake_internal_sole_layout') IS NOT NULL THEN
-	DROP FUNCTION @home.snowflake_internal_settle, @home.snowflake_internal_close;
-END IF;
-
 -- Only the currval() of these two matters, which is a session's own and survives a rollback.
 CREATE UNLOGGED SEQUENCE IF NOT EXISTS @home.snowflake_last_id CYCLE;
 CREATE UNLOGGED SEQUENCE IF NOT EXISTS @home.snowflake_last_import MINVALUE 0;
+
+-- Raises an error for a function that is written in SQL.  It is STABLE, so that the planner leaves it in its branch.
+CREATE OR REPLACE FUNCTION @home.snowflake_internal_refuse(condition text, message text, hint text) RETURNS text
+	LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+	AS 'BEGIN RAISE USING ERRCODE = condition, MESSAGE = message, HINT = hint; END';
 
 ------------------------------------------------------------------------------
 -- Layouts
@@ -164,23 +164,16 @@ CREATE OR REPLACE FUNCTION @home.snowflake_internal_epochs() RETURNS jsonb IMMUT
 CREATE OR REPLACE FUNCTION @home.snowflake_internal_is_restoring() RETURNS boolean IMMUTABLE PARALLEL SAFE
 	RETURN current_setting('check_function_bodies') = 'off' AND current_setting('search_path') IN ('', 'pg_catalog, pg_temp');
 
-CREATE OR REPLACE FUNCTION @home.snowflake_internal_refuse_left_out(declared text) RETURNS text
-	LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-BEGIN
-	RAISE invalid_parameter_value USING
-		MESSAGE = concat('a snowflake function is called without a layout, but this database has layout "', declared, '"'),
-		HINT = concat('Write the layout of the ids as the last argument, as in snowflake_min_id(now(), ',
-			quote_literal(declared), ') or snowflake_timestamp(id, ''standard'').');
-END
-$$;
-
 -- The statement that defines the default of each reader's layout.  The planner folds that
 -- function for every query, so its body is a constant until a layout is declared.
 CREATE OR REPLACE FUNCTION @home.snowflake_internal_left_out_definition() RETURNS text STABLE
-	RETURN $$CREATE OR REPLACE FUNCTION @home.snowflake_internal_left_out() RETURNS text IMMUTABLE PARALLEL SAFE RETURN $$
-		|| coalesce($$CASE WHEN @home.snowflake_internal_is_restoring() THEN 'standard' ELSE @home.snowflake_internal_refuse_left_out($$
-			|| quote_literal((@home.snowflake_internal_settings()).layout) || ') END', '''standard''');
+	RETURN (SELECT $$CREATE OR REPLACE FUNCTION @home.snowflake_internal_left_out() RETURNS text IMMUTABLE PARALLEL SAFE RETURN $$
+		|| CASE WHEN layout IS NULL THEN '''standard''' ELSE concat(
+			$$CASE WHEN @home.snowflake_internal_is_restoring() THEN 'standard' ELSE @home.snowflake_internal_refuse('22023', $$,
+			quote_literal(concat('a snowflake function is called without a layout, but this database has layout "', layout, '"')), ', ',
+			quote_literal(concat('Write the layout of the ids as the last argument, as in snowflake_min_id(now(), ',
+				quote_literal(layout), ') or snowflake_timestamp(id, ''standard'').')), ') END') END
+		FROM @home.snowflake_internal_settings());
 EXECUTE @home.snowflake_internal_left_out_definition();
 
 ------------------------------------------------------------------------------
@@ -202,10 +195,12 @@ BEGIN
 		* (1::bigint << (l.shard_bits + l.sequence_bits)) - last, ~(-1::bigint << (l.time_bits + l.shard_bits + l.sequence_bits))));
 END
 $$;
-CREATE OR REPLACE FUNCTION @home.snowflake_min_id(ts timestamptz, layout @home.snowflake_layout DEFAULT @home.snowflake_internal_left_out())
-	RETURNS bigint IMMUTABLE PARALLEL SAFE RETURN @home.snowflake_internal_edge(ts, @home.snowflake_internal_parse(layout::text), 0);
-CREATE OR REPLACE FUNCTION @home.snowflake_max_id(ts timestamptz, layout @home.snowflake_layout DEFAULT @home.snowflake_internal_left_out())
-	RETURNS bigint IMMUTABLE PARALLEL SAFE RETURN @home.snowflake_internal_edge(ts, @home.snowflake_internal_parse(layout::text), 1);
+CREATE OR REPLACE FUNCTION @home.snowflake_min_id(ts timestamptz,
+	layout @home.snowflake_layout DEFAULT @home.snowflake_internal_left_out()) RETURNS bigint
+	IMMUTABLE PARALLEL SAFE RETURN @home.snowflake_internal_edge(ts, @home.snowflake_internal_parse(layout::text), 0);
+CREATE OR REPLACE FUNCTION @home.snowflake_max_id(ts timestamptz,
+	layout @home.snowflake_layout DEFAULT @home.snowflake_internal_left_out()) RETURNS bigint
+	IMMUTABLE PARALLEL SAFE RETURN @home.snowflake_internal_edge(ts, @home.snowflake_internal_parse(layout::text), 1);
 
 -- Ids below this one came from a counter, and hold no time.  They are below 2^40, and read as
 -- the epoch's first hour.  "shift" is the number of bits below the time.
@@ -214,24 +209,14 @@ CREATE OR REPLACE FUNCTION @home.snowflake_internal_counters_end(tick int, shift
 	AS 'BEGIN RETURN least(1::bigint << 40, (3600000 / tick)::bigint << least(shift, 40)); END';
 
 -- Returns the id, unless it is a counter's.  Earlier releases decoded those, so a restore must too.
-CREATE OR REPLACE FUNCTION @home.snowflake_internal_refuse_counter(id bigint, counters_end bigint, is_restoring boolean)
-	RETURNS bigint LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-BEGIN
-	IF id BETWEEN 0 AND counters_end - 1 AND NOT is_restoring THEN
-		RAISE numeric_value_out_of_range USING MESSAGE = concat('id ', id, ' holds no time'),
-			DETAIL = concat('Ids below ', counters_end, ' come from a counter, such as a serial column or a test fixture.'),
-			HINT = concat('To show such rows, use snowflake_timestamp_or_null(). To leave them out, add the lower bound id >= ',
-				counters_end, '. The condition id < snowflake_min_id(...) takes every one of them, however recent.');
-	END IF;
-	RETURN id;
-END
-$$;
-
--- The SET clause only keeps the planner from inlining this rare case into every query.
+-- The SET clause only spares each query the planner's attempt to inline this rare case.
 CREATE OR REPLACE FUNCTION @home.snowflake_internal_dated(id bigint, l @home.snowflake_internal_fields) RETURNS bigint
-	IMMUTABLE PARALLEL SAFE SET jit = off RETURN @home.snowflake_internal_refuse_counter(id,
-		@home.snowflake_internal_counters_end(l.tick, l.shard_bits + l.sequence_bits), @home.snowflake_internal_is_restoring());
+	IMMUTABLE PARALLEL SAFE SET jit = off
+	RETURN (SELECT CASE WHEN id BETWEEN 0 AND first - 1 AND NOT @home.snowflake_internal_is_restoring()
+			THEN @home.snowflake_internal_refuse('22003', concat('id ', id, ' holds no time, because it comes from a counter'),
+				concat('To show such rows, use snowflake_timestamp_or_null(). To leave them out, add a lower bound, as in id >= ',
+					first, '. The condition id < snowflake_min_id(...) takes every one of them, however recent.'))::bigint ELSE id END
+		FROM @home.snowflake_internal_counters_end(l.tick, l.shard_bits + l.sequence_bits) first);
 
 CREATE OR REPLACE FUNCTION @home.snowflake_internal_split(id bigint, l @home.snowflake_internal_fields,
 	OUT created_at timestamptz, OUT shard int, OUT datacenter int, OUT worker int, OUT sequence int)
@@ -278,8 +263,8 @@ CREATE OR REPLACE FUNCTION @home.snowflake_internal_field(id bigint, l @home.sno
 
 CREATE OR REPLACE FUNCTION @home.snowflake_decode(id bigint, layout @home.snowflake_layout DEFAULT @home.snowflake_internal_left_out(),
 	OUT created_at timestamptz, OUT shard int, OUT datacenter int, OUT worker int, OUT sequence int) IMMUTABLE PARALLEL SAFE
-	RETURN (SELECT @home.snowflake_internal_split(@home.snowflake_internal_dated(id, l), l)
-		FROM @home.snowflake_internal_parse(layout::text) l);
+	RETURN (SELECT @home.snowflake_internal_split(CASE WHEN id >= @home.snowflake_internal_counters_end(l.tick, l.shard_bits + l.sequence_bits)
+		THEN id ELSE @home.snowflake_internal_dated(id, l) END, l) FROM @home.snowflake_internal_parse(layout::text) l);
 CREATE OR REPLACE FUNCTION @home.snowflake_timestamp(id bigint,
 	layout @home.snowflake_layout DEFAULT @home.snowflake_internal_left_out()) RETURNS timestamptz
 	IMMUTABLE PARALLEL SAFE RETURN @home.snowflake_internal_time(id, @home.snowflake_internal_parse(layout::text));
@@ -333,32 +318,18 @@ CREATE OR REPLACE FUNCTION @home.snowflake_internal_birthplace() RETURNS text ST
 	RETURN concat_ws(' ', split_part(pg_relation_filepath('@home.snowflake_position'), '/', -2), '@home.snowflake_position'::regclass::oid,
 		to_regtype('@home.snowflake_internal_seal')::oid, nullif(current_setting('neon.timeline_id', true), ''));
 
-CREATE OR REPLACE FUNCTION @home.snowflake_internal_refuse_shard(shard int, bits int) RETURNS int
-	LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
-AS $$
-DECLARE
-	advice text := concat('Run SELECT ', '@home.snowflake_set_shard(N), where N is a number from 0 to ', ~(-1 << bits),
-		' that no other database has');
-BEGIN
-	IF shard IS NULL THEN
-		RAISE object_not_in_prerequisite_state USING MESSAGE = 'this database has no snowflake shard', HINT = advice || '.';
-	ELSIF shard >> bits <> 0 THEN
-		RAISE numeric_value_out_of_range USING MESSAGE = concat('shard ', shard, ' is out of range for the layout'), HINT = advice || '.';
-	END IF;
-	RAISE object_not_in_prerequisite_state USING
-		MESSAGE = concat('this database is a copy of the one in which snowflake shard ', shard, ' was set'),
-		DETAIL = 'It comes from a dump, a template or a branch, and would issue the same ids as its source.',
-		HINT = concat(advice, ', or ', shard, ' if this one replaces its source. For test databases, add on_copy => ''allow'' in the source.');
-END
-$$;
-
 -- Returns the shard for a layout with so many shard bits, or refuses.  A session never moves to another
 -- database, so the generator's plans may keep the answer.  snowflake_set_shard() invalidates those plans.
 CREATE OR REPLACE FUNCTION @home.snowflake_internal_shard(bits int) RETURNS int IMMUTABLE
-	RETURN CASE WHEN (@home.snowflake_internal_settings()).shard >> bits = 0
-			AND ((@home.snowflake_internal_settings()).birthplace = @home.snowflake_internal_birthplace()) IS NOT FALSE
-		THEN (@home.snowflake_internal_settings()).shard
-		ELSE @home.snowflake_internal_refuse_shard((@home.snowflake_internal_settings()).shard, bits) END;
+	RETURN (SELECT CASE WHEN shard IS NULL THEN @home.snowflake_internal_refuse('55000', 'this database has no snowflake shard',
+				concat('Run SELECT ', '@home.snowflake_set_shard(N), where N is a number from 0 to 1023 that no other database has.'))::int
+			WHEN birthplace <> @home.snowflake_internal_birthplace() THEN @home.snowflake_internal_refuse('55000',
+				concat('this database is a copy of the one in which snowflake shard ', shard, ' was set'),
+				concat('Run SELECT ', '@home.snowflake_set_shard(N), where N is a number that no other database has, or ', shard,
+					' if this dump, template or branch replaces its source. For test databases, add on_copy => ''allow'' in the source.'))::int
+			WHEN shard >> bits <> 0 THEN @home.snowflake_internal_refuse('22003', concat('shard ', shard, ' is out of range for the layout'),
+				concat('Run SELECT ', '@home.snowflake_set_shard(N), where N is from 0 to ', ~(-1 << bits), '.'))::int
+			ELSE shard END FROM @home.snowflake_internal_settings());
 
 -- Rights on our functions and sequences are not enough, since GRANT ON ALL hands those out.
 CREATE OR REPLACE FUNCTION @home.snowflake_internal_check_owner(action text) RETURNS regrole
@@ -375,37 +346,26 @@ BEGIN
 END
 $$;
 
--- Undoes what default privileges, or a restore, did to our objects.  Only the owner may change
--- the state, but any role may read the sequences, so that its pg_dump and lastval() work.  An
+-- The statements that undo what default privileges, or a restore, did to our objects.  Only the owner
+-- may change the state, but any role may read the sequences, so that its pg_dump and lastval() work.  An
 -- internal function that changes something is the owner's alone, unless snowflake_id_at() calls it
 -- with its caller's rights.  The rest are open to all, so that a grant on a public one is enough.
-CREATE OR REPLACE FUNCTION @home.snowflake_internal_mend_grants() RETURNS void
-	LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
-AS $$
-DECLARE
-	owner regrole := @home.snowflake_internal_check_owner('change the rights on snowflake objects');
-	command text;
-BEGIN
-	FOR command IN
-		WITH objects (name, acl, is_open, privilege) AS (
-			SELECT oid::regclass::text, relacl, true, 'SELECT' FROM pg_class
-			WHERE relnamespace = '@home'::regnamespace AND relowner = owner
+CREATE OR REPLACE FUNCTION @home.snowflake_internal_grants() RETURNS text VOLATILE
+	RETURN (WITH objects (name, owner, acl, is_open, privilege) AS (
+			SELECT oid::regclass::text, relowner, relacl, true, 'SELECT' FROM pg_class WHERE relnamespace = to_regnamespace('@home')
 				AND relname ~ '^snowflake_((position|tick)(|_js53)|flush|last_id|last_import|imported)$'
 			UNION ALL
-			SELECT concat('FUNCTION ', oid::regprocedure), coalesce(proacl, acldefault('f', proowner)),
+			SELECT concat('FUNCTION ', oid::regprocedure), proowner, coalesce(proacl, acldefault('f', proowner)),
 				provolatile <> 'v' OR proname ~ '_(id_at|reserve|await)$', 'EXECUTE' FROM pg_proc
-			WHERE pronamespace = '@home'::regnamespace AND proowner = owner AND starts_with(proname, 'snowflake_internal_'))
-		SELECT concat('REVOKE ', privilege_type, ' ON ', name, ' FROM ',
-			CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END, ' CASCADE')
-		FROM objects, aclexplode(acl) WHERE grantee <> owner AND grantor = owner AND NOT (is_open AND privilege_type = privilege)
-		UNION ALL
-		SELECT concat('GRANT ', privilege, ' ON ', name, ' TO PUBLIC') FROM objects
-		WHERE is_open AND NOT EXISTS (SELECT FROM aclexplode(acl) WHERE grantee = 0 AND privilege_type = privilege)
-	LOOP
-		EXECUTE command;
-	END LOOP;
-END
-$$;
+			WHERE pronamespace = to_regnamespace('@home') AND starts_with(proname, 'snowflake_internal_'))
+		SELECT coalesce(string_agg(command, '; '), '') FROM objects, LATERAL (
+			SELECT concat('REVOKE ', privilege_type, ' ON ', name, ' FROM ',
+				CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END, ' CASCADE')
+			FROM aclexplode(acl) WHERE grantee <> owner AND grantor = owner AND NOT (is_open AND privilege_type = privilege)
+			UNION ALL
+			SELECT concat('GRANT ', privilege, ' ON ', name, ' TO PUBLIC')
+			WHERE is_open AND NOT EXISTS (SELECT FROM aclexplode(acl) WHERE grantee = 0 AND privilege_type = privilege)) commands (command)
+		WHERE owner = (SELECT relowner FROM pg_class WHERE oid = '@home.snowflake_position'::regclass));
 
 -- The objects that spell out a layout, as a constant or through a function.
 CREATE OR REPLACE FUNCTION @home.snowflake_internal_spellers() RETURNS TABLE (classid oid, objid oid) STABLE
@@ -460,7 +420,7 @@ BEGIN
 		' IMMUTABLE PARALLEL SAFE RETURN ROW(', shard, ', ', quote_nullable(declared), '::text, ',
 		quote_nullable(CASE on_copy WHEN 'refuse' THEN @home.snowflake_internal_birthplace() END), '::text)');
 	EXECUTE @home.snowflake_internal_left_out_definition();
-	PERFORM @home.snowflake_internal_mend_grants();
+	EXECUTE @home.snowflake_internal_grants();
 
 	-- ALTER SEQUENCE waits for the transactions that have drawn, holds off new ones, and lets a
 	-- rollback undo the setval() calls.  Those end the newest tick, so that ids ascend, and
@@ -470,7 +430,7 @@ BEGIN
 		FROM unnest('{"", _js53}'::text[]) suffix WHERE shard IS DISTINCT FROM old_shard
 	LOOP
 		EXECUTE concat('ALTER SEQUENCE ', counter, ' NO CYCLE; ALTER SEQUENCE ', ticks, ' NO CYCLE');
-		PERFORM @home.snowflake_internal_close(counter, pg_sequence_last_value(counter) >> 22);
+		PERFORM @home.snowflake_internal_close_tick(counter, pg_sequence_last_value(counter) >> 22);
 		PERFORM setval(ticks, pg_sequence_last_value(ticks) + (shard - old_shard) * 4096)
 		WHERE pg_sequence_last_value(ticks) & 4194303 = old_shard * 4096;
 	END LOOP;
@@ -597,7 +557,7 @@ $$;
 -- Handles every other case: a full tick, a clock that is behind, a race for the lock,
 -- the work of a tool, and each refusal.  Returns the position to use in place of "pos".
 CREATE OR REPLACE FUNCTION @home.snowflake_internal_settle(counter regclass, ticks regclass, pos bigint, bits int,
-	epoch bigint, wanted int, now bigint, salt bigint) RETURNS bigint
+	epoch bigint, wanted int, now bigint) RETURNS bigint
 	LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
@@ -653,7 +613,8 @@ BEGIN
 				now := setval(ticks, @home.snowflake_internal_start(tick, shard));
 				IF is_tampered IS NOT TRUE THEN
 					-- A tick that is ahead of the clock serves a burst, which needs all of its positions.
-					pos := setval(counter, CASE tick WHEN clock THEN @home.snowflake_internal_scattered(now, bits, salt) ELSE now END);
+					pos := setval(counter, CASE WHEN tick > clock THEN now
+						ELSE @home.snowflake_internal_scattered(now, bits, @home.snowflake_internal_salt()) END);
 					EXIT;
 				END IF;
 
@@ -717,7 +678,7 @@ BEGIN
 				RETURN @issue;
 			END IF;
 		END;
-		pos := @home.snowflake_internal_settle(@counter, @ticks, pos, @bits, @epoch, @wanted, now, @home.snowflake_internal_salt());
+		pos := @home.snowflake_internal_settle(@counter, @ticks, pos, @bits, @epoch, @wanted, now);
 	END IF;
 	RETURN CASE WHEN pg_catalog.set_config('snowflake_portable.wrote', 'on', true) IS NOT NULL
 		THEN pg_catalog.setval('@home.snowflake_flush', @home.snowflake_internal_issue(@id)) END;
@@ -791,7 +752,7 @@ $$;
 -- Keeps the generator out of this tick, and out of all earlier ones, by
 -- moving the position into that tick's gap.  The setval() can take back only positions in
 -- that gap.  The caller must see to it that its commit flushes.
-CREATE OR REPLACE FUNCTION @home.snowflake_internal_close(counter regclass, tick bigint) RETURNS void
+CREATE OR REPLACE FUNCTION @home.snowflake_internal_close_tick(counter regclass, tick bigint) RETURNS void
 	LANGUAGE plpgsql VOLATILE STRICT SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
@@ -822,7 +783,7 @@ BEGIN
 		RAISE object_not_in_prerequisite_state USING MESSAGE = concat('id ', id, ' is more than 7 days ahead of the clock'),
 			HINT = 'Pass the layout that the id was made with, and check the clock.';
 	END IF;
-	PERFORM @home.snowflake_internal_close(counter, (extract(epoch FROM id_time) * 1000)::bigint - 1735689600000)
+	PERFORM @home.snowflake_internal_close_tick(counter, (extract(epoch FROM id_time) * 1000)::bigint - 1735689600000)
 	FROM unnest(ARRAY['@home.snowflake_position', '@home.snowflake_position_js53']::regclass[]) counter;
 	PERFORM setval('@home.snowflake_flush', 1);
 	IF id_time > clock_timestamp() + interval '6 s' THEN
@@ -899,13 +860,13 @@ BEGIN
 			HINT = 'Make this call before the first insert, or commit first.';
 	END IF;
 
-	-- The next position is "pos", or a later tick's if that is in the gap.
+	-- The next position is "pos", or a later tick's if that is in the gap.  That tick may have a new shard.
 	EXECUTE concat('SELECT last_value + is_called::int FROM ', counter) INTO pos;
 	IF (pos - (shard << 12)) & 4194303 >= 1 << bits THEN
-		pos := @home.snowflake_internal_start(((pos - (shard << 12)) >> 22) + 1, shard);
+		pos := (((pos - (shard << 12)) >> 22) + 1) << 22;
 	END IF;
 	below := CASE WHEN @home.snowflake_internal_is_within(pos, greatest(epoch, ~epoch), bits, NULL::int)
-		THEN @home.snowflake_internal_id(pos, greatest(epoch, ~epoch), bits, shard) ELSE 0 END;
+		THEN @home.snowflake_internal_id(pos, greatest(epoch, ~epoch), bits, (pos >> 12 & 1023)::int) ELSE 0 END;
 	PERFORM @home.snowflake_internal_await(counter, 'infinity'::timestamptz, interval '100 years');
 
 	-- A crash must not take the position back below a bound that the caller keeps.
@@ -1044,7 +1005,7 @@ BEGIN
 		CREATE TABLE IF NOT EXISTS @home.snowflake_imported (tbl oid, asked bigint, id bigint,
 			PRIMARY KEY (tbl, id), UNIQUE (tbl, asked, id));
 		ALTER TABLE @home.snowflake_imported ENABLE ROW LEVEL SECURITY;
-		PERFORM @home.snowflake_internal_mend_grants();
+		EXECUTE @home.snowflake_internal_grants();
 	END IF;
 
 	-- Another role's table of that name could have a trigger.  The lock keeps the table from being swapped.
@@ -1082,7 +1043,7 @@ BEGIN
 		ELSE (SELECT last_value FROM @home.snowflake_position) END) >> 22
 	THEN
 		PERFORM @home.snowflake_internal_wait(tick * 4194304, counter, concat('@home.snowflake_tick', CASE WHEN js53 THEN '_js53' END)::regclass);
-		PERFORM @home.snowflake_internal_close(counter, tick);
+		PERFORM @home.snowflake_internal_close_tick(counter, tick);
 	END IF;
 	result := @home.snowflake_internal_issue(result);
 END
@@ -1145,19 +1106,13 @@ ALTER DOMAIN @home.snowflake_internal_writable ADD CHECK (has_table_privilege(VA
 CREATE OR REPLACE FUNCTION @home.snowflake_internal_trim(value text) RETURNS text IMMUTABLE PARALLEL SAFE
 	RETURN btrim(value, ' ' || chr(9) || chr(10) || chr(11) || chr(12) || chr(13));
 
-CREATE OR REPLACE FUNCTION @home.snowflake_internal_digits(encoding text) RETURNS text
-	LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-BEGIN
-	CASE lower(encoding COLLATE "C")
-		WHEN 'base62' THEN RETURN '0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz';
-		WHEN 'base32' THEN RETURN '0123456789ABCDEFGHJKMNPQRSTVWXYZ';
-		WHEN 'shortcode' THEN RETURN 'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_';
-		ELSE RAISE invalid_parameter_value USING MESSAGE = concat('unknown id encoding "', left(encoding, 60), '"'),
-			HINT = 'Use base62, base32 (Crockford''s) or shortcode (Instagram''s).';
-	END CASE;
-END
-$$;
+CREATE OR REPLACE FUNCTION @home.snowflake_internal_digits(encoding text) RETURNS text IMMUTABLE STRICT PARALLEL SAFE
+	RETURN CASE lower(@home.snowflake_internal_trim(encoding) COLLATE "C")
+		WHEN 'base62' THEN '0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz'
+		WHEN 'base32' THEN '0123456789ABCDEFGHJKMNPQRSTVWXYZ'
+		WHEN 'shortcode' THEN 'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_'
+		ELSE @home.snowflake_internal_refuse('22023', concat('unknown id encoding "', left(encoding, 60), '"'),
+			'Use base62, base32 (Crockford''s) or shortcode (Instagram''s).') END;
 
 CREATE OR REPLACE FUNCTION @home.snowflake_internal_write(id bigint, digits text) RETURNS text
 	LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -1211,11 +1166,10 @@ END
 $$;
 
 CREATE OR REPLACE FUNCTION @home.snowflake_to_text(id bigint, encoding text DEFAULT 'base62') RETURNS text
-	IMMUTABLE STRICT PARALLEL SAFE
-	RETURN @home.snowflake_internal_write(id, @home.snowflake_internal_digits(@home.snowflake_internal_trim(encoding)));
+	IMMUTABLE STRICT PARALLEL SAFE RETURN @home.snowflake_internal_write(id, @home.snowflake_internal_digits(encoding));
 CREATE OR REPLACE FUNCTION @home.snowflake_from_text("text" text, encoding text DEFAULT 'base62') RETURNS bigint
 	IMMUTABLE STRICT PARALLEL SAFE
-	RETURN @home.snowflake_internal_read(@home.snowflake_internal_trim("text"), @home.snowflake_internal_digits(@home.snowflake_internal_trim(encoding)));
+	RETURN @home.snowflake_internal_read(@home.snowflake_internal_trim("text"), @home.snowflake_internal_digits(encoding));
 
 ------------------------------------------------------------------------------
 -- Ids for public view
@@ -1318,7 +1272,7 @@ IF to_regclass('@home.snowflake_lift') IS NOT NULL THEN
 		PERFORM @home.snowflake_set_shard(shard, declared::@home.snowflake_layout, 'refuse') WHERE shard IS NOT NULL;
 
 		-- The position of 1.1 was the sum of a counter and a lift, in Unix ms above the sequence bits.
-		PERFORM @home.snowflake_internal_close(('@home.snowflake_position' || suffix)::regclass,
+		PERFORM @home.snowflake_internal_close_tick(('@home.snowflake_position' || suffix)::regclass,
 			(coalesce(pg_sequence_last_value('@home.snowflake_counter' || suffix), 0)
 				+ pg_sequence_last_value('@home.snowflake_lift' || suffix) >> bits) - 1735689600000)
 		FROM (VALUES ('', 12), ('_js53', 7)) v (suffix, bits);
@@ -1331,24 +1285,22 @@ IF to_regclass('@home.snowflake_lift') IS NOT NULL THEN
 		@home.snowflake_internal_raise, @home.snowflake_internal_layout;
 	DROP SEQUENCE @home.snowflake_own_shard, @home.snowflake_counter, @home.snowflake_lift,
 		@home.snowflake_counter_js53, @home.snowflake_lift_js53;
-	is_upgrade := true;
 ELSIF to_regproc('@home.snowflake_internal_sole_layout') IS NOT NULL THEN
 	-- The position of 2.0 had no shard, so its newest tick must end.  A draw that is held off
 	-- here fails afterwards, since its old text calls a function that is dropped below.
 	ALTER SEQUENCE @home.snowflake_position NO CYCLE;
 	ALTER SEQUENCE @home.snowflake_position_js53 NO CYCLE;
-	PERFORM @home.snowflake_internal_close(counter, pg_sequence_last_value(counter) >> 22)
+	PERFORM @home.snowflake_internal_close_tick(counter, pg_sequence_last_value(counter) >> 22)
 	FROM unnest(ARRAY['@home.snowflake_position', '@home.snowflake_position_js53']::regclass[]) counter;
 
 	-- These are the functions of 2.0 that were not replaced.
 	EXECUTE (SELECT 'DROP FUNCTION ' || string_agg(oid::regprocedure::text, ', ') FROM pg_proc
 		WHERE pronamespace = '@home'::regnamespace AND pg_get_userbyid(proowner) = current_user
-			AND (concat(proname, '/', pronargs) ~ '^snowflake_internal_(lock_if_behind/4|scattered/2)$'
-				OR proname ~ '^snowflake_internal_(home|fits|(check_|)generable|readers|stored_calls|other_columns|sole_layout|check_shard|grants'
+			AND (concat(proname, '/', pronargs) ~ '^snowflake_internal_(lock_if_behind/4|scattered/2|settle/8)$'
+				OR proname ~ '^snowflake_internal_(home|fits|(check_|)generable|readers|stored_calls|other_columns|sole_layout|check_shard|close'
 					'|set_shard|wrote_wal|durable|stamped|first_id|is|has_js53|memo|recall|memorize|layout_argument|generating|has_unseen)$'));
 	ALTER TYPE @home.snowflake_internal_column DROP ATTRIBUTE is_unique;
 	ALTER TABLE IF EXISTS @home.snowflake_imported ENABLE ROW LEVEL SECURITY;
-	is_upgrade := true;
 END IF;
 
 -- A layout that is left out is now standard unless another is declared, whatever the columns have.
@@ -1362,7 +1314,7 @@ LOOP
 			') with this database''s shard, or on release 1.1 snowflake_set_shard(N). Then run this script again.');
 END LOOP;
 
-PERFORM @home.snowflake_internal_mend_grants();
+EXECUTE @home.snowflake_internal_grants();
 END
 $script$;
 

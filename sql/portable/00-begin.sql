@@ -26,7 +26,7 @@ DECLARE
 DECLARE
 	item record;
 	body text;
-	is_upgrade boolean := false;
+	is_upgrade boolean := to_regtype('@home.snowflake_layout') IS NOT NULL AND to_regclass('@home.snowflake_last_id') IS NULL;
 BEGIN
 -- These objects hold state or cannot be replaced, so only the first run makes them.
 IF to_regtype('@home.snowflake_layout') IS NULL THEN
@@ -51,12 +51,12 @@ IF to_regclass('@home.snowflake_position') IS NULL THEN
 		IMMUTABLE PARALLEL SAFE RETURN ROW(NULL::int, NULL::text, NULL::text);
 END IF;
 
--- Release 2.0 has other functions with these arguments.
-IF to_regproc('@home.snowflake_internal_sole_layout') IS NOT NULL THEN
-	DROP FUNCTION @home.snowflake_internal_settle, @home.snowflake_internal_close;
-END IF;
-
 -- Only the currval() of these two matters, which is a session's own and survives a rollback.
 CREATE UNLOGGED SEQUENCE IF NOT EXISTS @home.snowflake_last_id CYCLE;
 CREATE UNLOGGED SEQUENCE IF NOT EXISTS @home.snowflake_last_import MINVALUE 0;
+
+-- Raises an error for a function that is written in SQL.  It is STABLE, so that the planner leaves it in its branch.
+CREATE OR REPLACE FUNCTION @home.snowflake_internal_refuse(condition text, message text, hint text) RETURNS text
+	LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+	AS 'BEGIN RAISE USING ERRCODE = condition, MESSAGE = message, HINT = hint; END';
 

@@ -10,22 +10,15 @@
 CREATE OR REPLACE FUNCTION @home.snowflake_internal_is_restoring() RETURNS boolean IMMUTABLE PARALLEL SAFE
 	RETURN current_setting('check_function_bodies') = 'off' AND current_setting('search_path') IN ('', 'pg_catalog, pg_temp');
 
-CREATE OR REPLACE FUNCTION @home.snowflake_internal_refuse_left_out(declared text) RETURNS text
-	LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-BEGIN
-	RAISE invalid_parameter_value USING
-		MESSAGE = concat('a snowflake function is called without a layout, but this database has layout "', declared, '"'),
-		HINT = concat('Write the layout of the ids as the last argument, as in snowflake_min_id(now(), ',
-			quote_literal(declared), ') or snowflake_timestamp(id, ''standard'').');
-END
-$$;
-
 -- The statement that defines the default of each reader's layout.  The planner folds that
 -- function for every query, so its body is a constant until a layout is declared.
 CREATE OR REPLACE FUNCTION @home.snowflake_internal_left_out_definition() RETURNS text STABLE
-	RETURN $$CREATE OR REPLACE FUNCTION @home.snowflake_internal_left_out() RETURNS text IMMUTABLE PARALLEL SAFE RETURN $$
-		|| coalesce($$CASE WHEN @home.snowflake_internal_is_restoring() THEN 'standard' ELSE @home.snowflake_internal_refuse_left_out($$
-			|| quote_literal((@home.snowflake_internal_settings()).layout) || ') END', '''standard''');
+	RETURN (SELECT $$CREATE OR REPLACE FUNCTION @home.snowflake_internal_left_out() RETURNS text IMMUTABLE PARALLEL SAFE RETURN $$
+		|| CASE WHEN layout IS NULL THEN '''standard''' ELSE concat(
+			$$CASE WHEN @home.snowflake_internal_is_restoring() THEN 'standard' ELSE @home.snowflake_internal_refuse('22023', $$,
+			quote_literal(concat('a snowflake function is called without a layout, but this database has layout "', layout, '"')), ', ',
+			quote_literal(concat('Write the layout of the ids as the last argument, as in snowflake_min_id(now(), ',
+				quote_literal(layout), ') or snowflake_timestamp(id, ''standard'').')), ') END') END
+		FROM @home.snowflake_internal_settings());
 EXECUTE @home.snowflake_internal_left_out_definition();
 

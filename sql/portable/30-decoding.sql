@@ -17,10 +17,12 @@ BEGIN
 		* (1::bigint << (l.shard_bits + l.sequence_bits)) - last, ~(-1::bigint << (l.time_bits + l.shard_bits + l.sequence_bits))));
 END
 $$;
-CREATE OR REPLACE FUNCTION @home.snowflake_min_id(ts timestamptz, layout @home.snowflake_layout DEFAULT @home.snowflake_internal_left_out())
-	RETURNS bigint IMMUTABLE PARALLEL SAFE RETURN @home.snowflake_internal_edge(ts, @home.snowflake_internal_parse(layout::text), 0);
-CREATE OR REPLACE FUNCTION @home.snowflake_max_id(ts timestamptz, layout @home.snowflake_layout DEFAULT @home.snowflake_internal_left_out())
-	RETURNS bigint IMMUTABLE PARALLEL SAFE RETURN @home.snowflake_internal_edge(ts, @home.snowflake_internal_parse(layout::text), 1);
+CREATE OR REPLACE FUNCTION @home.snowflake_min_id(ts timestamptz,
+	layout @home.snowflake_layout DEFAULT @home.snowflake_internal_left_out()) RETURNS bigint
+	IMMUTABLE PARALLEL SAFE RETURN @home.snowflake_internal_edge(ts, @home.snowflake_internal_parse(layout::text), 0);
+CREATE OR REPLACE FUNCTION @home.snowflake_max_id(ts timestamptz,
+	layout @home.snowflake_layout DEFAULT @home.snowflake_internal_left_out()) RETURNS bigint
+	IMMUTABLE PARALLEL SAFE RETURN @home.snowflake_internal_edge(ts, @home.snowflake_internal_parse(layout::text), 1);
 
 -- Ids below this one came from a counter, and hold no time.  They are below 2^40, and read as
 -- the epoch's first hour.  "shift" is the number of bits below the time.
@@ -29,24 +31,14 @@ CREATE OR REPLACE FUNCTION @home.snowflake_internal_counters_end(tick int, shift
 	AS 'BEGIN RETURN least(1::bigint << 40, (3600000 / tick)::bigint << least(shift, 40)); END';
 
 -- Returns the id, unless it is a counter's.  Earlier releases decoded those, so a restore must too.
-CREATE OR REPLACE FUNCTION @home.snowflake_internal_refuse_counter(id bigint, counters_end bigint, is_restoring boolean)
-	RETURNS bigint LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-BEGIN
-	IF id BETWEEN 0 AND counters_end - 1 AND NOT is_restoring THEN
-		RAISE numeric_value_out_of_range USING MESSAGE = concat('id ', id, ' holds no time'),
-			DETAIL = concat('Ids below ', counters_end, ' come from a counter, such as a serial column or a test fixture.'),
-			HINT = concat('To show such rows, use snowflake_timestamp_or_null(). To leave them out, add the lower bound id >= ',
-				counters_end, '. The condition id < snowflake_min_id(...) takes every one of them, however recent.');
-	END IF;
-	RETURN id;
-END
-$$;
-
--- The SET clause only keeps the planner from inlining this rare case into every query.
+-- The SET clause only spares each query the planner's attempt to inline this rare case.
 CREATE OR REPLACE FUNCTION @home.snowflake_internal_dated(id bigint, l @home.snowflake_internal_fields) RETURNS bigint
-	IMMUTABLE PARALLEL SAFE SET jit = off RETURN @home.snowflake_internal_refuse_counter(id,
-		@home.snowflake_internal_counters_end(l.tick, l.shard_bits + l.sequence_bits), @home.snowflake_internal_is_restoring());
+	IMMUTABLE PARALLEL SAFE SET jit = off
+	RETURN (SELECT CASE WHEN id BETWEEN 0 AND first - 1 AND NOT @home.snowflake_internal_is_restoring()
+			THEN @home.snowflake_internal_refuse('22003', concat('id ', id, ' holds no time, because it comes from a counter'),
+				concat('To show such rows, use snowflake_timestamp_or_null(). To leave them out, add a lower bound, as in id >= ',
+					first, '. The condition id < snowflake_min_id(...) takes every one of them, however recent.'))::bigint ELSE id END
+		FROM @home.snowflake_internal_counters_end(l.tick, l.shard_bits + l.sequence_bits) first);
 
 CREATE OR REPLACE FUNCTION @home.snowflake_internal_split(id bigint, l @home.snowflake_internal_fields,
 	OUT created_at timestamptz, OUT shard int, OUT datacenter int, OUT worker int, OUT sequence int)
@@ -93,8 +85,8 @@ CREATE OR REPLACE FUNCTION @home.snowflake_internal_field(id bigint, l @home.sno
 
 CREATE OR REPLACE FUNCTION @home.snowflake_decode(id bigint, layout @home.snowflake_layout DEFAULT @home.snowflake_internal_left_out(),
 	OUT created_at timestamptz, OUT shard int, OUT datacenter int, OUT worker int, OUT sequence int) IMMUTABLE PARALLEL SAFE
-	RETURN (SELECT @home.snowflake_internal_split(@home.snowflake_internal_dated(id, l), l)
-		FROM @home.snowflake_internal_parse(layout::text) l);
+	RETURN (SELECT @home.snowflake_internal_split(CASE WHEN id >= @home.snowflake_internal_counters_end(l.tick, l.shard_bits + l.sequence_bits)
+		THEN id ELSE @home.snowflake_internal_dated(id, l) END, l) FROM @home.snowflake_internal_parse(layout::text) l);
 CREATE OR REPLACE FUNCTION @home.snowflake_timestamp(id bigint,
 	layout @home.snowflake_layout DEFAULT @home.snowflake_internal_left_out()) RETURNS timestamptz
 	IMMUTABLE PARALLEL SAFE RETURN @home.snowflake_internal_time(id, @home.snowflake_internal_parse(layout::text));

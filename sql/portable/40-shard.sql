@@ -15,32 +15,18 @@ CREATE OR REPLACE FUNCTION @home.snowflake_internal_birthplace() RETURNS text ST
 	RETURN concat_ws(' ', split_part(pg_relation_filepath('@home.snowflake_position'), '/', -2), '@home.snowflake_position'::regclass::oid,
 		to_regtype('@home.snowflake_internal_seal')::oid, nullif(current_setting('neon.timeline_id', true), ''));
 
-CREATE OR REPLACE FUNCTION @home.snowflake_internal_refuse_shard(shard int, bits int) RETURNS int
-	LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
-AS $$
-DECLARE
-	advice text := concat('Run SELECT ', '@home.snowflake_set_shard(N), where N is a number from 0 to ', ~(-1 << bits),
-		' that no other database has');
-BEGIN
-	IF shard IS NULL THEN
-		RAISE object_not_in_prerequisite_state USING MESSAGE = 'this database has no snowflake shard', HINT = advice || '.';
-	ELSIF shard >> bits <> 0 THEN
-		RAISE numeric_value_out_of_range USING MESSAGE = concat('shard ', shard, ' is out of range for the layout'), HINT = advice || '.';
-	END IF;
-	RAISE object_not_in_prerequisite_state USING
-		MESSAGE = concat('this database is a copy of the one in which snowflake shard ', shard, ' was set'),
-		DETAIL = 'It comes from a dump, a template or a branch, and would issue the same ids as its source.',
-		HINT = concat(advice, ', or ', shard, ' if this one replaces its source. For test databases, add on_copy => ''allow'' in the source.');
-END
-$$;
-
 -- Returns the shard for a layout with so many shard bits, or refuses.  A session never moves to another
 -- database, so the generator's plans may keep the answer.  snowflake_set_shard() invalidates those plans.
 CREATE OR REPLACE FUNCTION @home.snowflake_internal_shard(bits int) RETURNS int IMMUTABLE
-	RETURN CASE WHEN (@home.snowflake_internal_settings()).shard >> bits = 0
-			AND ((@home.snowflake_internal_settings()).birthplace = @home.snowflake_internal_birthplace()) IS NOT FALSE
-		THEN (@home.snowflake_internal_settings()).shard
-		ELSE @home.snowflake_internal_refuse_shard((@home.snowflake_internal_settings()).shard, bits) END;
+	RETURN (SELECT CASE WHEN shard IS NULL THEN @home.snowflake_internal_refuse('55000', 'this database has no snowflake shard',
+				concat('Run SELECT ', '@home.snowflake_set_shard(N), where N is a number from 0 to 1023 that no other database has.'))::int
+			WHEN birthplace <> @home.snowflake_internal_birthplace() THEN @home.snowflake_internal_refuse('55000',
+				concat('this database is a copy of the one in which snowflake shard ', shard, ' was set'),
+				concat('Run SELECT ', '@home.snowflake_set_shard(N), where N is a number that no other database has, or ', shard,
+					' if this dump, template or branch replaces its source. For test databases, add on_copy => ''allow'' in the source.'))::int
+			WHEN shard >> bits <> 0 THEN @home.snowflake_internal_refuse('22003', concat('shard ', shard, ' is out of range for the layout'),
+				concat('Run SELECT ', '@home.snowflake_set_shard(N), where N is from 0 to ', ~(-1 << bits), '.'))::int
+			ELSE shard END FROM @home.snowflake_internal_settings());
 
 -- Rights on our functions and sequences are not enough, since GRANT ON ALL hands those out.
 CREATE OR REPLACE FUNCTION @home.snowflake_internal_check_owner(action text) RETURNS regrole
@@ -57,37 +43,26 @@ BEGIN
 END
 $$;
 
--- Undoes what default privileges, or a restore, did to our objects.  Only the owner may change
--- the state, but any role may read the sequences, so that its pg_dump and lastval() work.  An
+-- The statements that undo what default privileges, or a restore, did to our objects.  Only the owner
+-- may change the state, but any role may read the sequences, so that its pg_dump and lastval() work.  An
 -- internal function that changes something is the owner's alone, unless snowflake_id_at() calls it
 -- with its caller's rights.  The rest are open to all, so that a grant on a public one is enough.
-CREATE OR REPLACE FUNCTION @home.snowflake_internal_mend_grants() RETURNS void
-	LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
-AS $$
-DECLARE
-	owner regrole := @home.snowflake_internal_check_owner('change the rights on snowflake objects');
-	command text;
-BEGIN
-	FOR command IN
-		WITH objects (name, acl, is_open, privilege) AS (
-			SELECT oid::regclass::text, relacl, true, 'SELECT' FROM pg_class
-			WHERE relnamespace = '@home'::regnamespace AND relowner = owner
+CREATE OR REPLACE FUNCTION @home.snowflake_internal_grants() RETURNS text VOLATILE
+	RETURN (WITH objects (name, owner, acl, is_open, privilege) AS (
+			SELECT oid::regclass::text, relowner, relacl, true, 'SELECT' FROM pg_class WHERE relnamespace = to_regnamespace('@home')
 				AND relname ~ '^snowflake_((position|tick)(|_js53)|flush|last_id|last_import|imported)$'
 			UNION ALL
-			SELECT concat('FUNCTION ', oid::regprocedure), coalesce(proacl, acldefault('f', proowner)),
+			SELECT concat('FUNCTION ', oid::regprocedure), proowner, coalesce(proacl, acldefault('f', proowner)),
 				provolatile <> 'v' OR proname ~ '_(id_at|reserve|await)$', 'EXECUTE' FROM pg_proc
-			WHERE pronamespace = '@home'::regnamespace AND proowner = owner AND starts_with(proname, 'snowflake_internal_'))
-		SELECT concat('REVOKE ', privilege_type, ' ON ', name, ' FROM ',
-			CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END, ' CASCADE')
-		FROM objects, aclexplode(acl) WHERE grantee <> owner AND grantor = owner AND NOT (is_open AND privilege_type = privilege)
-		UNION ALL
-		SELECT concat('GRANT ', privilege, ' ON ', name, ' TO PUBLIC') FROM objects
-		WHERE is_open AND NOT EXISTS (SELECT FROM aclexplode(acl) WHERE grantee = 0 AND privilege_type = privilege)
-	LOOP
-		EXECUTE command;
-	END LOOP;
-END
-$$;
+			WHERE pronamespace = to_regnamespace('@home') AND starts_with(proname, 'snowflake_internal_'))
+		SELECT coalesce(string_agg(command, '; '), '') FROM objects, LATERAL (
+			SELECT concat('REVOKE ', privilege_type, ' ON ', name, ' FROM ',
+				CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END, ' CASCADE')
+			FROM aclexplode(acl) WHERE grantee <> owner AND grantor = owner AND NOT (is_open AND privilege_type = privilege)
+			UNION ALL
+			SELECT concat('GRANT ', privilege, ' ON ', name, ' TO PUBLIC')
+			WHERE is_open AND NOT EXISTS (SELECT FROM aclexplode(acl) WHERE grantee = 0 AND privilege_type = privilege)) commands (command)
+		WHERE owner = (SELECT relowner FROM pg_class WHERE oid = '@home.snowflake_position'::regclass));
 
 -- The objects that spell out a layout, as a constant or through a function.
 CREATE OR REPLACE FUNCTION @home.snowflake_internal_spellers() RETURNS TABLE (classid oid, objid oid) STABLE
@@ -142,7 +117,7 @@ BEGIN
 		' IMMUTABLE PARALLEL SAFE RETURN ROW(', shard, ', ', quote_nullable(declared), '::text, ',
 		quote_nullable(CASE on_copy WHEN 'refuse' THEN @home.snowflake_internal_birthplace() END), '::text)');
 	EXECUTE @home.snowflake_internal_left_out_definition();
-	PERFORM @home.snowflake_internal_mend_grants();
+	EXECUTE @home.snowflake_internal_grants();
 
 	-- ALTER SEQUENCE waits for the transactions that have drawn, holds off new ones, and lets a
 	-- rollback undo the setval() calls.  Those end the newest tick, so that ids ascend, and
@@ -152,7 +127,7 @@ BEGIN
 		FROM unnest('{"", _js53}'::text[]) suffix WHERE shard IS DISTINCT FROM old_shard
 	LOOP
 		EXECUTE concat('ALTER SEQUENCE ', counter, ' NO CYCLE; ALTER SEQUENCE ', ticks, ' NO CYCLE');
-		PERFORM @home.snowflake_internal_close(counter, pg_sequence_last_value(counter) >> 22);
+		PERFORM @home.snowflake_internal_close_tick(counter, pg_sequence_last_value(counter) >> 22);
 		PERFORM setval(ticks, pg_sequence_last_value(ticks) + (shard - old_shard) * 4096)
 		WHERE pg_sequence_last_value(ticks) & 4194303 = old_shard * 4096;
 	END LOOP;

@@ -111,7 +111,7 @@ $$;
 -- Handles every other case: a full tick, a clock that is behind, a race for the lock,
 -- the work of a tool, and each refusal.  Returns the position to use in place of "pos".
 CREATE OR REPLACE FUNCTION @home.snowflake_internal_settle(counter regclass, ticks regclass, pos bigint, bits int,
-	epoch bigint, wanted int, now bigint, salt bigint) RETURNS bigint
+	epoch bigint, wanted int, now bigint) RETURNS bigint
 	LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
@@ -167,7 +167,8 @@ BEGIN
 				now := setval(ticks, @home.snowflake_internal_start(tick, shard));
 				IF is_tampered IS NOT TRUE THEN
 					-- A tick that is ahead of the clock serves a burst, which needs all of its positions.
-					pos := setval(counter, CASE tick WHEN clock THEN @home.snowflake_internal_scattered(now, bits, salt) ELSE now END);
+					pos := setval(counter, CASE WHEN tick > clock THEN now
+						ELSE @home.snowflake_internal_scattered(now, bits, @home.snowflake_internal_salt()) END);
 					EXIT;
 				END IF;
 

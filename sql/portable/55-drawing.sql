@@ -39,7 +39,7 @@ BEGIN
 				RETURN @issue;
 			END IF;
 		END;
-		pos := @home.snowflake_internal_settle(@counter, @ticks, pos, @bits, @epoch, @wanted, now, @home.snowflake_internal_salt());
+		pos := @home.snowflake_internal_settle(@counter, @ticks, pos, @bits, @epoch, @wanted, now);
 	END IF;
 	RETURN CASE WHEN pg_catalog.set_config('snowflake_portable.wrote', 'on', true) IS NOT NULL
 		THEN pg_catalog.setval('@home.snowflake_flush', @home.snowflake_internal_issue(@id)) END;
@@ -113,7 +113,7 @@ $$;
 -- Keeps the generator out of this tick, and out of all earlier ones, by
 -- moving the position into that tick's gap.  The setval() can take back only positions in
 -- that gap.  The caller must see to it that its commit flushes.
-CREATE OR REPLACE FUNCTION @home.snowflake_internal_close(counter regclass, tick bigint) RETURNS void
+CREATE OR REPLACE FUNCTION @home.snowflake_internal_close_tick(counter regclass, tick bigint) RETURNS void
 	LANGUAGE plpgsql VOLATILE STRICT SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
@@ -144,7 +144,7 @@ BEGIN
 		RAISE object_not_in_prerequisite_state USING MESSAGE = concat('id ', id, ' is more than 7 days ahead of the clock'),
 			HINT = 'Pass the layout that the id was made with, and check the clock.';
 	END IF;
-	PERFORM @home.snowflake_internal_close(counter, (extract(epoch FROM id_time) * 1000)::bigint - 1735689600000)
+	PERFORM @home.snowflake_internal_close_tick(counter, (extract(epoch FROM id_time) * 1000)::bigint - 1735689600000)
 	FROM unnest(ARRAY['@home.snowflake_position', '@home.snowflake_position_js53']::regclass[]) counter;
 	PERFORM setval('@home.snowflake_flush', 1);
 	IF id_time > clock_timestamp() + interval '6 s' THEN

@@ -66,13 +66,13 @@ BEGIN
 			HINT = 'Make this call before the first insert, or commit first.';
 	END IF;
 
-	-- The next position is "pos", or a later tick's if that is in the gap.
+	-- The next position is "pos", or a later tick's if that is in the gap.  That tick may have a new shard.
 	EXECUTE concat('SELECT last_value + is_called::int FROM ', counter) INTO pos;
 	IF (pos - (shard << 12)) & 4194303 >= 1 << bits THEN
-		pos := @home.snowflake_internal_start(((pos - (shard << 12)) >> 22) + 1, shard);
+		pos := (((pos - (shard << 12)) >> 22) + 1) << 22;
 	END IF;
 	below := CASE WHEN @home.snowflake_internal_is_within(pos, greatest(epoch, ~epoch), bits, NULL::int)
-		THEN @home.snowflake_internal_id(pos, greatest(epoch, ~epoch), bits, shard) ELSE 0 END;
+		THEN @home.snowflake_internal_id(pos, greatest(epoch, ~epoch), bits, (pos >> 12 & 1023)::int) ELSE 0 END;
 	PERFORM @home.snowflake_internal_await(counter, 'infinity'::timestamptz, interval '100 years');
 
 	-- A crash must not take the position back below a bound that the caller keeps.

@@ -127,7 +127,7 @@ BEGIN
 		CREATE TABLE IF NOT EXISTS @home.snowflake_imported (tbl oid, asked bigint, id bigint,
 			PRIMARY KEY (tbl, id), UNIQUE (tbl, asked, id));
 		ALTER TABLE @home.snowflake_imported ENABLE ROW LEVEL SECURITY;
-		PERFORM @home.snowflake_internal_mend_grants();
+		EXECUTE @home.snowflake_internal_grants();
 	END IF;
 
 	-- Another role's table of that name could have a trigger.  The lock keeps the table from being swapped.
@@ -165,7 +165,7 @@ BEGIN
 		ELSE (SELECT last_value FROM @home.snowflake_position) END) >> 22
 	THEN
 		PERFORM @home.snowflake_internal_wait(tick * 4194304, counter, concat('@home.snowflake_tick', CASE WHEN js53 THEN '_js53' END)::regclass);
-		PERFORM @home.snowflake_internal_close(counter, tick);
+		PERFORM @home.snowflake_internal_close_tick(counter, tick);
 	END IF;
 	result := @home.snowflake_internal_issue(result);
 END

@@ -5,19 +5,13 @@
 CREATE OR REPLACE FUNCTION @home.snowflake_internal_trim(value text) RETURNS text IMMUTABLE PARALLEL SAFE
 	RETURN btrim(value, ' ' || chr(9) || chr(10) || chr(11) || chr(12) || chr(13));
 
-CREATE OR REPLACE FUNCTION @home.snowflake_internal_digits(encoding text) RETURNS text
-	LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-BEGIN
-	CASE lower(encoding COLLATE "C")
-		WHEN 'base62' THEN RETURN '0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz';
-		WHEN 'base32' THEN RETURN '0123456789ABCDEFGHJKMNPQRSTVWXYZ';
-		WHEN 'shortcode' THEN RETURN 'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_';
-		ELSE RAISE invalid_parameter_value USING MESSAGE = concat('unknown id encoding "', left(encoding, 60), '"'),
-			HINT = 'Use base62, base32 (Crockford''s) or shortcode (Instagram''s).';
-	END CASE;
-END
-$$;
+CREATE OR REPLACE FUNCTION @home.snowflake_internal_digits(encoding text) RETURNS text IMMUTABLE STRICT PARALLEL SAFE
+	RETURN CASE lower(@home.snowflake_internal_trim(encoding) COLLATE "C")
+		WHEN 'base62' THEN '0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz'
+		WHEN 'base32' THEN '0123456789ABCDEFGHJKMNPQRSTVWXYZ'
+		WHEN 'shortcode' THEN 'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_'
+		ELSE @home.snowflake_internal_refuse('22023', concat('unknown id encoding "', left(encoding, 60), '"'),
+			'Use base62, base32 (Crockford''s) or shortcode (Instagram''s).') END;
 
 CREATE OR REPLACE FUNCTION @home.snowflake_internal_write(id bigint, digits text) RETURNS text
 	LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -71,9 +65,8 @@ END
 $$;
 
 CREATE OR REPLACE FUNCTION @home.snowflake_to_text(id bigint, encoding text DEFAULT 'base62') RETURNS text
-	IMMUTABLE STRICT PARALLEL SAFE
-	RETURN @home.snowflake_internal_write(id, @home.snowflake_internal_digits(@home.snowflake_internal_trim(encoding)));
+	IMMUTABLE STRICT PARALLEL SAFE RETURN @home.snowflake_internal_write(id, @home.snowflake_internal_digits(encoding));
 CREATE OR REPLACE FUNCTION @home.snowflake_from_text("text" text, encoding text DEFAULT 'base62') RETURNS bigint
 	IMMUTABLE STRICT PARALLEL SAFE
-	RETURN @home.snowflake_internal_read(@home.snowflake_internal_trim("text"), @home.snowflake_internal_digits(@home.snowflake_internal_trim(encoding)));
+	RETURN @home.snowflake_internal_read(@home.snowflake_internal_trim("text"), @home.snowflake_internal_digits(encoding));
 

@@ -52,7 +52,7 @@ IF to_regclass('@home.snowflake_lift') IS NOT NULL THEN
 		PERFORM @home.snowflake_set_shard(shard, declared::@home.snowflake_layout, 'refuse') WHERE shard IS NOT NULL;
 
 		-- The position of 1.1 was the sum of a counter and a lift, in Unix ms above the sequence bits.
-		PERFORM @home.snowflake_internal_close(('@home.snowflake_position' || suffix)::regclass,
+		PERFORM @home.snowflake_internal_close_tick(('@home.snowflake_position' || suffix)::regclass,
 			(coalesce(pg_sequence_last_value('@home.snowflake_counter' || suffix), 0)
 				+ pg_sequence_last_value('@home.snowflake_lift' || suffix) >> bits) - 1735689600000)
 		FROM (VALUES ('', 12), ('_js53', 7)) v (suffix, bits);
@@ -65,24 +65,22 @@ IF to_regclass('@home.snowflake_lift') IS NOT NULL THEN
 		@home.snowflake_internal_raise, @home.snowflake_internal_layout;
 	DROP SEQUENCE @home.snowflake_own_shard, @home.snowflake_counter, @home.snowflake_lift,
 		@home.snowflake_counter_js53, @home.snowflake_lift_js53;
-	is_upgrade := true;
 ELSIF to_regproc('@home.snowflake_internal_sole_layout') IS NOT NULL THEN
 	-- The position of 2.0 had no shard, so its newest tick must end.  A draw that is held off
 	-- here fails afterwards, since its old text calls a function that is dropped below.
 	ALTER SEQUENCE @home.snowflake_position NO CYCLE;
 	ALTER SEQUENCE @home.snowflake_position_js53 NO CYCLE;
-	PERFORM @home.snowflake_internal_close(counter, pg_sequence_last_value(counter) >> 22)
+	PERFORM @home.snowflake_internal_close_tick(counter, pg_sequence_last_value(counter) >> 22)
 	FROM unnest(ARRAY['@home.snowflake_position', '@home.snowflake_position_js53']::regclass[]) counter;
 
 	-- These are the functions of 2.0 that were not replaced.
 	EXECUTE (SELECT 'DROP FUNCTION ' || string_agg(oid::regprocedure::text, ', ') FROM pg_proc
 		WHERE pronamespace = '@home'::regnamespace AND pg_get_userbyid(proowner) = current_user
-			AND (concat(proname, '/', pronargs) ~ '^snowflake_internal_(lock_if_behind/4|scattered/2)$'
-				OR proname ~ '^snowflake_internal_(home|fits|(check_|)generable|readers|stored_calls|other_columns|sole_layout|check_shard|grants'
+			AND (concat(proname, '/', pronargs) ~ '^snowflake_internal_(lock_if_behind/4|scattered/2|settle/8)$'
+				OR proname ~ '^snowflake_internal_(home|fits|(check_|)generable|readers|stored_calls|other_columns|sole_layout|check_shard|close'
 					'|set_shard|wrote_wal|durable|stamped|first_id|is|has_js53|memo|recall|memorize|layout_argument|generating|has_unseen)$'));
 	ALTER TYPE @home.snowflake_internal_column DROP ATTRIBUTE is_unique;
 	ALTER TABLE IF EXISTS @home.snowflake_imported ENABLE ROW LEVEL SECURITY;
-	is_upgrade := true;
 END IF;
 
 -- A layout that is left out is now standard unless another is declared, whatever the columns have.

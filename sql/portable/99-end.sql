@@ -1,4 +1,4 @@
-PERFORM @home.snowflake_internal_mend_grants();
+EXECUTE @home.snowflake_internal_grants();
 END
 $script$;
 

@@ -115,13 +115,15 @@ is($node->error_of('SELECT snowflake_nextval()'), '', 'and leaves no trace');
 $t = $node->freeze(time + 3);
 my ($opener, $drawer) = map { $node->session } 1, 2;
 my $last = $drawer->query_safe(q{SET lock_timeout = '1ms'; SELECT snowflake_next_id()});
-$opener->query_safe(q{BEGIN; SELECT pg_advisory_xact_lock('pg_class'::regclass::int, 'snowflake_position'::regclass::int)});
+my $lock = q{BEGIN; SELECT pg_advisory_xact_lock('pg_class'::regclass::int, 'snowflake_position'::regclass::int)};
+$opener->query_safe($lock);
 $node->set_clock(strftime('%F %T.015625', gmtime $t));
 is($drawer->query_safe('SELECT snowflake_next_id()'), $last + 1, 'a session that misses the lock keeps a recent position');
+$opener->query_safe("COMMIT; SELECT snowflake_next_id(), setval('snowflake_position', $last); $lock");
+begin_waiting($node, $drawer, "SELECT snowflake_next_id() >> 22 > $last >> 22");
 $node->set_clock(5);
-begin_waiting($node, $drawer, q{SELECT snowflake_timestamp(snowflake_next_id(), 'standard') >= date_trunc('ms', now())});
 $opener->query_safe('SELECT pg_sleep(0.05); COMMIT');
-is($drawer->query_safe(''), 't', 'and with an old one it waits, whatever lock_timeout is');
+is($drawer->query_safe(''), 't', 'but with one that a tool has set back it waits, whatever lock_timeout is');
 $_->quit for $opener, $drawer;
 $node->set_clock(10);
 

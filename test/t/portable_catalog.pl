@@ -43,7 +43,7 @@ sub trapped
 }
 is(trapped('exact', $script), '', 'no look-alike runs');
 is($node->sql("SELECT string_agg(proname, ' ') $ours AND prosqlbody IS NULL AND prosrc !~ 'division_by_zero' AND pg_stat_get_function_calls(oid) IS NULL
-		AND proname !~ 'refuse'", 'exact'), '', 'and those calls reached every function');
+		AND proname <> 'snowflake_internal_refuse'", 'exact'), '', 'and those calls reached every function');
 like(trapped('inexact', replaced($script, qr/\(layout::text\)/, sub { '(layout)' })), qr/division_by_zero/, 'one would, if a call were not exact');
 
 # An API gateway's anonymous role has whatever default privileges grant, and may call each function with any arguments.

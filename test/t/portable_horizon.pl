@@ -34,6 +34,7 @@ like($reader->{stderr}, qr/is waiting for this one.*HINT/s, 'a deadlock is repor
 $_->quit for $writer, $reader;
 
 my $standby = $node->copy('standby', init => { has_streaming => 1 });
+command_like([ 'pg_dump', $standby->connstr('postgres') ], qr/dump complete/, 'a standby can be dumped, though two sequences are unlogged');
 like($standby->error_of($call), qr/55000: .*standby.*HINT: +Store the horizon/s, 'a standby refuses');
 like($node->error_of("BEGIN ISOLATION LEVEL $_; $call"), qr/55000: .*READ COMMITTED.*HINT/s, "so does $_") for 'REPEATABLE READ', 'SERIALIZABLE';
 like($node->error_of("BEGIN; SELECT snowflake_next_id(); $call"), qr/55000: .*has drawn.*HINT/s, 'and a transaction that has drawn');
@@ -87,5 +88,8 @@ like($node->error_of($call), qr/22023: .*without a layout/, 'once a layout is de
 is($node->sql(qq{SELECT max(id) AS id FROM snowflake_nextvals(500, '$_') id \\gset
 		SELECT FROM snowflake_advance(:id, '$_'); CALL snowflake_await_horizon(NULL, '$_') \\gset
 		SELECT :id < :below, :below <= snowflake_next_id('$_')}), 't|t', "$_: the bound lies between the last id and the next") for qw(js53 twitter standard);
+$node->sql(q{SELECT snowflake_advance(snowflake_min_id(now() + '0.9 s', 'standard'), 'standard')});
+is($node->sql(qq{CALL snowflake_await_horizon(NULL, 'standard') \\gset\nSELECT FROM snowflake_set_shard(6); SELECT :below <= snowflake_next_id()}),
+	't', 'it holds through a change of the shard');
 
 done_testing();

@@ -13,8 +13,8 @@ my $table = 'SELECT snowflake_set_shard(7); CREATE TABLE t (id bigint PRIMARY KE
 as_owner($node, "$table SELECT snowflake_id_at(now(), 't')");
 
 my @powers = ('snowflake_set_shard(1)', q{snowflake_advance(snowflake_min_id(now() + '6 days'))},
-	q{snowflake_internal_close('snowflake_position', 2000000000000)}, 'snowflake_internal_mend_grants()',
-	q{snowflake_internal_settle('snowflake_position', 'snowflake_tick', 4096, 12, 0, NULL, 0, 0)});
+	q{snowflake_internal_close_tick('snowflake_position', 2000000000000)},
+	q{snowflake_internal_settle('snowflake_position', 'snowflake_tick', 4096, 12, 0, NULL, 0)});
 my $everything = join '', map { "ALTER DEFAULT PRIVILEGES GRANT ALL ON $_ TO anon;" } qw(TABLES SEQUENCES FUNCTIONS);
 my %remedies = (again => '\i sql/portable.sql', set => 'SELECT snowflake_set_shard(8)');
 for my $name (sort keys %remedies)

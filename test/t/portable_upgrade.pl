@@ -4,7 +4,7 @@ use warnings;
 
 use PostgreSQL::Test::Utils;
 use Snowflake::Docs     qw(examples);
-use Snowflake::Portable qw(portable_server as_owner restore);
+use Snowflake::Portable qw(portable_server as_owner restore begin_waiting);
 use Test::More;
 
 my $node = portable_server('main', clock => 0);
@@ -89,6 +89,17 @@ $upgrader->query_safe('');
 is($writer->query_safe('INSERT INTO t DEFAULT VALUES RETURNING id > (SELECT max(id) FROM t)'), 't', 'it waits for a writer, and js53 ids ascend');
 $_->quit for $writer, $upgrader;
 like($node->error_of('SELECT snowflake_min_id(now())', 'small'), qr/22023/, 'a layout in use is declared');
+
+old_database('busy', 'SELECT snowflake_set_shard(1)', '2.0');
+($writer, $upgrader, my $late) = map { $node->session('busy') } 1 .. 3;
+$late->query_safe('SELECT snowflake_next_id()');
+my $drawn = $writer->query_safe('BEGIN; SELECT snowflake_next_id()');
+$upgrader->query_until(qr/begun/, "\\echo begun\n$upgrade");
+$node->await('SELECT count(*) > 0 FROM pg_locks WHERE NOT granted');
+begin_waiting($node, $late, 'SELECT snowflake_next_id()');
+$writer->query_safe('COMMIT');
+is(($late->query("SELECT snowflake_next_id() > $drawn"))[0], 't', "a draw that the upgrade held off gets no id from 2.0's code, and works when tried again");
+$_->quit for $writer, $upgrader, $late;
 
 my %uses = (
 	twitter => q{CREATE FUNCTION f() RETURNS bigint LANGUAGE plpgsql AS $$ BEGIN RETURN snowflake_nextval('twitter'); END $$},
