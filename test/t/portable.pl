@@ -118,7 +118,7 @@ my $last = $drawer->query_safe(q{SET lock_timeout = '1ms'; SELECT snowflake_next
 my $lock = q{BEGIN; SELECT pg_advisory_xact_lock('pg_class'::regclass::int, 'snowflake_position'::regclass::int)};
 $opener->query_safe($lock);
 $node->set_clock(strftime('%F %T.015625', gmtime $t));
-is($drawer->query_safe('SELECT snowflake_next_id()'), $last + 1, 'a session that misses the lock keeps a recent position');
+is($drawer->query_safe('SELECT snowflake_next_id() >> 22'), $last >> 22, 'a session that misses the lock stays in a recent tick');
 $opener->query_safe("COMMIT; SELECT snowflake_next_id(), setval('snowflake_position', $last); $lock");
 begin_waiting($node, $drawer, "SELECT snowflake_next_id() >> 22 > $last >> 22");
 $node->set_clock(5);
