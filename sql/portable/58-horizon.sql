@@ -15,7 +15,7 @@ CREATE OR REPLACE FUNCTION @home.snowflake_internal_await(counter regclass, bega
 AS $$
 DECLARE
 	settled timestamptz := clock_timestamp();
-	waited interval := '0';
+	waited interval := interval '0';
 	awaited text[];
 	pids int[];
 BEGIN

@@ -27,7 +27,7 @@ $subscriber->await('SELECT count(*) = 1 FROM t');
 
 for my $round (1 .. 3)
 {
-	my $id = $provider->sql('SELECT FROM pg_sequence, pglogical.synchronize_sequence(seqrelid); INSERT INTO t DEFAULT VALUES RETURNING id') =~ s/\s//gr;
+	my $id = $provider->sql('SELECT FROM pglogical.replication_set_seq, pglogical.synchronize_sequence(set_seqoid); INSERT INTO t DEFAULT VALUES RETURNING id') =~ s/\s//gr;
 	$subscriber->await("SELECT count(*) = 1 FROM t WHERE id = $id");
 	is($subscriber->sql(q{SELECT last_value & 4194303 <> 2 << 12 FROM snowflake_tick_js53}), 't', "round $round: the sequences were copied");
 	is($subscriber->sql(q{INSERT INTO t DEFAULT VALUES RETURNING snowflake_shard(id, 'js53'), id > (SELECT max(id) FROM t)}),
