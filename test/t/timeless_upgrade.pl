@@ -12,8 +12,8 @@ use Test::More;
 my $node = Snowflake::Node->create('main');
 my $dir = $node->basedir;
 
-# With these settings, parallel workers build the indexes and fill the materialized views.
-my $parallel = join ' ', map { "-c $_=0" } qw(min_parallel_table_scan_size parallel_setup_cost parallel_tuple_cost parallel_leader_participation);
+# With this setting, a parallel worker fills the materialized views.
+my $parallel = $node->sql(q{SELECT format('-c %s=on', name) FROM pg_settings WHERE name IN ('force_parallel_mode', 'debug_parallel_query')});
 my @psql = qw(psql -Xq -v ON_ERROR_STOP=1 -o /dev/null -f);
 my %dumps = (
 	plain   => [ [],                 \@psql ],
