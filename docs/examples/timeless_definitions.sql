@@ -18,7 +18,7 @@ reading AS MATERIALIZED (
     WHERE prosrc = 'int8send' AND attgenerated = '' AND relpersistence <> 't' AND relispopulated),
 timeless AS MATERIALIZED (
     SELECT * FROM (SELECT DISTINCT tbl, col FROM reading OFFSET 0) columns
-    WHERE xpath_exists('//row', query_to_xml(format('SELECT FROM %s WHERE %I::bigint < 1099511627776 LIMIT 1', tbl, col), false, false, '')))
+    WHERE query_to_xml(format('SELECT FROM %s WHERE %I::bigint < 1099511627776 LIMIT 1', tbl, col), false, false, '')::text ~ '<row')
 SELECT CASE WHEN (classid, objid) = ('pg_class'::regclass, tbl) THEN 'the partition key of ' ELSE '' END
         || replace(pg_describe_object(classid, objid, 0), 'rule _RETURN on ', '') AS object, tbl, col
 FROM reading JOIN timeless USING (tbl, col)
