@@ -1,4 +1,4 @@
--- Lists the views, policies, defaults and functions that may leave out a layout.
+-- Lists the views, policies, defaults, constraints and functions that may leave out a layout.
 WITH reader AS (
     SELECT oid, proname, array_position(proargnames, 'layout') AS place, proargtypes[array_position(proargnames, 'layout') - 1] AS type
     FROM pg_proc
@@ -9,7 +9,12 @@ stored (catalog, object, tree) AS (
     UNION ALL SELECT tableoid, oid, concat(polqual, polwithcheck) FROM pg_policy
     UNION ALL SELECT tableoid, oid, concat(prosqlbody, proargdefaults) FROM pg_proc WHERE oid >= 16384
     UNION ALL SELECT d.tableoid, d.oid, adbin::text FROM pg_attrdef d JOIN pg_attribute ON (attrelid, attnum) = (adrelid, adnum)
-        WHERE attgenerated = ''),
+        WHERE attgenerated = ''
+    -- A constraint or a trigger's condition may go on leaving it out, unless the call is for a time such as now().
+    UNION ALL SELECT * FROM (SELECT tableoid, oid, conbin::text FROM pg_constraint UNION ALL SELECT tableoid, oid, tgqual::text FROM pg_trigger) d (c, o, tree)
+        WHERE o IN (SELECT objid FROM pg_depend JOIN reader ON refobjid = reader.oid WHERE proname ~ 'm.._id|compose')
+            AND (tree ~ 'SQLVALUEFUNCTION' OR EXISTS (
+                SELECT FROM regexp_matches(tree, 'funcid (\d+) ', 'g') call JOIN pg_proc ON oid = call[1]::oid WHERE provolatile <> 'i'))),
 suspect (catalog, object) AS (
     -- A stored tree has more calls that take a layout than it has layouts.  The generator takes one as its first argument.
     SELECT catalog, object FROM stored JOIN pg_depend ON (classid, objid, refclassid) = (catalog, object, 'pg_proc'::regclass)

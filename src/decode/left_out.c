@@ -104,7 +104,9 @@ left_out_fill_in(PlannerInfo *root, const FuncExpr *call)
 
 /*
  * A table's definition is folded without a root.  So are new DDL and the
- * arguments of CALL, but only a tree from the catalogs has no locations.
+ * arguments of CALL, but only a tree from the catalogs has no locations.  A
+ * function's stored body has none either, and may be the argument of a CALL
+ * that deletes rows.  So a call for a time such as now() never passes.
  *
  * For constraint exclusion, a CHECK is folded with the query's root after its
  * tables were opened.  By then the query's own expressions are done, except
@@ -116,7 +118,9 @@ is_in_definition(const PlannerInfo *root, const FuncExpr *call)
 {
 	if (root == NULL)
 		return exprLocation((Node *) call->args) < 0 &&
-			   func_volatile(call->funcid) == PROVOLATILE_IMMUTABLE;
+			   func_volatile(call->funcid) == PROVOLATILE_IMMUTABLE &&
+			   (contain_var_clause(linitial(call->args)) ||
+				!contain_mutable_functions(linitial(call->args)));
 	return root->ec_merging_done ||
 		   (root->simple_rel_array != NULL && !root->hasLateralRTEs);
 }

@@ -27,6 +27,8 @@ $node->sql(q{
 	CREATE VIEW drawn_well AS SELECT snowflake_to_uuid(snowflake_nextval('js53'), 'js53'), snowflake_shard(snowflake_nextval(small()), small()),
 		snowflake_horizon('js53');
 	CREATE FUNCTION since(id bigint DEFAULT snowflake_min_id(now())) RETURNS bigint RETURN id;
+	CREATE FUNCTION aged() RETURNS bigint STABLE RETURN snowflake_min_id(now() - interval '90 days');
+	CREATE TABLE clocked (id bigint CONSTRAINT past CHECK (id <= snowflake_max_id(current_timestamp)));
 	CREATE POLICY fresh ON std USING (id > snowflake_min_id(now()));
 	CREATE FUNCTION made(id bigint) RETURNS timestamptz IMMUTABLE RETURN snowflake_timestamp(id);
 	CREATE FUNCTION opaque(id bigint) RETURNS timestamptz LANGUAGE plpgsql AS 'BEGIN RETURN snowflake_timestamp(coalesce(id, 0)); END';
@@ -58,7 +60,7 @@ my $states = sub { join ' ', map { ($session->query("$_ \\g /dev/null\n\\echo :S
 $session->query_safe(q{PREPARE bound AS SELECT snowflake_min_id('2025-01-02'); PREPARE drawn AS SELECT snowflake_nextval('js53')});
 is($states->(), '00000 00000 55000', 'without the switch, standard is read and nothing else is drawn');
 my ($listed) = $node->error_of($on) =~ /NOTICE: .*DETAIL: +(.*)\nHINT/s;
-is($listed, join("\n", (map { "function public.$_" } qw{cutoff() made(bigint) opaque(bigint) since(bigint) stamp()}),
+is($listed, join("\n", 'constraint past on table public.clocked', (map { "function public.$_" } qw{aged() cutoff() made(bigint) opaque(bigint) since(bigint) stamp()}),
 		'policy fresh on table public.std', 'view public.drawn', 'view public.timed'),
 	'its notice lists what leaves out a layout, and nothing else');
 is($states->(), '22023 22023 00000', 'with it, cached plans are refused and other layouts are drawn');
@@ -111,6 +113,10 @@ DO 'DECLARE cutoff bigint := snowflake_min_id(now()); BEGIN DELETE FROM m WHERE 
 PREPARE p (bigint) AS DELETE FROM m WHERE id < $1; EXECUTE p (snowflake_min_id(now()))
 CALL purge(snowflake_min_id(now()))
 CALL purge(snowflake_horizon())
+CALL purge(aged())
+CALL purge(since())
+PREPARE p (bigint) AS DELETE FROM m WHERE id < $1; EXECUTE p (aged())
+INSERT INTO clocked VALUES (1)
 DO 'DECLARE t timestamptz := now(); BEGIN CALL purge(snowflake_min_id(t)); END'
 SET check_function_bodies = off; DELETE FROM std WHERE id < snowflake_min_id(now())
 COPY std FROM '/dev/null' WHERE snowflake_shard(id) = 7
