@@ -103,6 +103,7 @@ sub selection_by_time
 {
 	my ($self) = @_;
 	my $deletes = chance(0.4);
+	$self->{whole}{bounded} = 0 if chance(0.7);
 	my $item = $deletes ? $self->target($self->{scene}->tables) : $self->from_item;
 	my $id = pick(@{ $item->{aliases} }) . '.id';
 	my $place = $self->with(local => $item->{aliases});

@@ -176,16 +176,23 @@ sub time_condition
 		1 => sub { $self->row_time . ' IN (' . join(', ', map { "'" . $self->{scene}->some_time . "'" } 1 .. 12) . ')' });
 }
 
-# These never use <= or >= on an id, so that a plan with one of those shows a rewrite.
-sub other_condition
+sub list_condition
 {
 	my ($self) = @_;
 	my $any = sub { my ($type, @values) = @_; ' = ANY (' . $self->constant("'{" . join(',', @values) . "}'", "${type}[]") . ')' };
 	return weighted(
-		3 => sub { $self->column('k') . pick(' = ', ' = ', ' < ', ' <> ') . pick(1 .. 3) },
 		3 => sub { $self->column('k') . $any->('int', map { pick(0 .. 3) } 1 .. 3) },
 		2 => sub { $self->column(qw(id id other)) . $any->('bigint', map { $self->{scene}->some_id } 1 .. 15) },
-		1 => sub { $self->column('v') . $any->('int', map { int rand 90 } 1 .. 25) },
+		1 => sub { $self->column('v') . $any->('int', map { int rand 90 } 1 .. 25) });
+}
+
+# These never use <= or >= on an id, so that a plan with one of those shows a rewrite.
+sub other_condition
+{
+	my ($self) = @_;
+	return weighted(
+		3 => sub { $self->column('k') . pick(' = ', ' = ', ' < ', ' <> ') . pick(1 .. 3) },
+		6 => sub { $self->list_condition },
 		1 => sub { $self->column(qw(id other)) . pick(' < ', ' > ', ' = ') . $self->{scene}->some_id },
 		1 => sub { $self->column(qw(id other k)) . pick(' IS NULL', ' IS NOT NULL', ' IS NOT NULL') });
 }

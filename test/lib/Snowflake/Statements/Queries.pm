@@ -193,6 +193,17 @@ sub from_where
 	return ("FROM $item->{text}" . $place->where(@{ $item->{needs} }), $place);
 }
 
+# As from_where(), for a query that sorts.  It often reads one table with lists of values, since a scan
+# of an index for such a list may lose the index's order.
+sub from_where_to_sort
+{
+	my ($self) = @_;
+	return $self->from_where if chance(0.7);
+	my $item = $self->table_item(pick(qw(indexed indexed indexed parted)));
+	my $place = $self->with(local => $item->{aliases});
+	return ("FROM $item->{text}" . $place->where(@{ $item->{needs} }, map { $place->list_condition } 1 .. pick(1, 1, 2)), $place);
+}
+
 # An expression for each column.
 sub outputs
 {
@@ -249,7 +260,7 @@ sub plain_query
 sub sorted_query
 {
 	my ($self) = @_;
-	my ($clauses, $place) = $self->from_where;
+	my ($clauses, $place) = $self->from_where_to_sort;
 	my %outputs = $place->outputs;
 	my @keys = key_names();
 	my $order = 'ORDER BY ' . directed(@outputs{@keys});
@@ -300,7 +311,7 @@ sub grouped_query
 sub window_query
 {
 	my ($self) = @_;
-	my ($clauses, $place) = $self->from_where;
+	my ($clauses, $place) = $self->from_where_to_sort;
 	my %outputs = $place->outputs;
 	my @keys = key_names();
 	my @parts = chance(0.4) ? pick('k', 'at') : ();
