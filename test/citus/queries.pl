@@ -117,7 +117,7 @@ sub compare
 			$seen{ /^\w{5}$/ ? $_ : 'rows' } = 1 for @expected;
 
 			# Under Citus, a function's stored body passes for a table's definition, so the switch leaves it standard.
-			$expected[$_] = $without_switch{"$local $list[$_]"} //= $expected[$_] for grep { $list[$_] =~ /stored_/ } 0 .. $#list;
+			$expected[$_] = $without_switch{"$local $list[$_]"} //= $expected[$_] for grep { $list[$_] =~ /stored_job/ } 0 .. $#list;
 			is($got[$_], $expected[$_], "$mode, $spread, on " . $node->name . ": $list[$_]") for 0 .. $#list;
 		}
 	}
