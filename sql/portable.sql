@@ -318,18 +318,25 @@ CREATE OR REPLACE FUNCTION @home.snowflake_internal_birthplace() RETURNS text ST
 	RETURN concat_ws(' ', split_part(pg_relation_filepath('@home.snowflake_position'), '/', -2), '@home.snowflake_position'::regclass::oid,
 		to_regtype('@home.snowflake_internal_seal')::oid, nullif(current_setting('neon.timeline_id', true), ''));
 
--- Returns the shard for a layout with so many shard bits, or refuses.  A session never moves to another
--- database, so the generator's plans may keep the answer.  snowflake_set_shard() invalidates those plans.
+-- Says why snowflake_internal_shard() has no answer.  With its SET clause, a new session need not read it.
+CREATE OR REPLACE FUNCTION @home.snowflake_internal_refuse_shard(shard int, bits int) RETURNS int STABLE SET jit = off
+	RETURN CASE WHEN shard IS NULL THEN @home.snowflake_internal_refuse('55000', 'this database has no snowflake shard',
+			concat('Run SELECT ', '@home.snowflake_set_shard(N), where N is a number from 0 to 1023 that no other database has.'))
+		WHEN shard >> bits <> 0 THEN @home.snowflake_internal_refuse('22003', concat('shard ', shard, ' is out of range for the layout'),
+			concat('Run SELECT ', '@home.snowflake_set_shard(N), where N is from 0 to ', ~(-1 << bits), '.'))
+		ELSE @home.snowflake_internal_refuse('55000', concat('this database is a copy of the one in which snowflake shard ', shard, ' was set'),
+			concat('Run SELECT ', '@home.snowflake_set_shard(N), where N is a number that no other database has, or ', shard,
+				' if this dump, template or branch replaces its source. For test databases, add on_copy => ''allow'' in the source.'))
+		END::int;
+
+-- The first function gives the shard unchecked, and is cheap to fold.  The second gives it for a layout
+-- with so many shard bits, or refuses.  A session never moves to another database, so the
+-- generator's plans may keep the answers.  snowflake_set_shard() invalidates those plans.
+CREATE OR REPLACE FUNCTION @home.snowflake_internal_own_shard() RETURNS int IMMUTABLE RETURN (@home.snowflake_internal_settings()).shard;
 CREATE OR REPLACE FUNCTION @home.snowflake_internal_shard(bits int) RETURNS int IMMUTABLE
-	RETURN (SELECT CASE WHEN shard IS NULL THEN @home.snowflake_internal_refuse('55000', 'this database has no snowflake shard',
-				concat('Run SELECT ', '@home.snowflake_set_shard(N), where N is a number from 0 to 1023 that no other database has.'))::int
-			WHEN birthplace <> @home.snowflake_internal_birthplace() THEN @home.snowflake_internal_refuse('55000',
-				concat('this database is a copy of the one in which snowflake shard ', shard, ' was set'),
-				concat('Run SELECT ', '@home.snowflake_set_shard(N), where N is a number that no other database has, or ', shard,
-					' if this dump, template or branch replaces its source. For test databases, add on_copy => ''allow'' in the source.'))::int
-			WHEN shard >> bits <> 0 THEN @home.snowflake_internal_refuse('22003', concat('shard ', shard, ' is out of range for the layout'),
-				concat('Run SELECT ', '@home.snowflake_set_shard(N), where N is from 0 to ', ~(-1 << bits), '.'))::int
-			ELSE shard END FROM @home.snowflake_internal_settings());
+	RETURN CASE WHEN @home.snowflake_internal_own_shard() >> bits = 0
+			AND ((@home.snowflake_internal_settings()).birthplace = @home.snowflake_internal_birthplace()) IS NOT FALSE
+		THEN @home.snowflake_internal_own_shard() ELSE @home.snowflake_internal_refuse_shard(@home.snowflake_internal_own_shard(), bits) END;
 
 -- Rights on our functions and sequences are not enough, since GRANT ON ALL hands those out.
 CREATE OR REPLACE FUNCTION @home.snowflake_internal_check_owner(action text) RETURNS regrole
@@ -497,33 +504,35 @@ CREATE OR REPLACE FUNCTION @home.snowflake_internal_now() RETURNS bigint VOLATIL
 CREATE OR REPLACE FUNCTION @home.snowflake_internal_start(tick bigint, shard int) RETURNS bigint IMMUTABLE
 	RETURN (tick << 22) | (shard::bigint << 12);
 
--- Tests that the position is outside the gap, and from 0 to 511 ticks ahead of the start of the clock's.
-CREATE OR REPLACE FUNCTION @home.snowflake_internal_is_timely(pos bigint, now bigint, bits int) RETURNS boolean IMMUTABLE
-	RETURN (pos - now) & ~((511::bigint << 22) | ((1 << least(bits, 11)) - 1)) = 0;
+-- Tests that the position is outside the gap, and from 0 to 511 ticks ahead of "now", the clock's tick << 22.
+CREATE OR REPLACE FUNCTION @home.snowflake_internal_is_timely(pos bigint, now bigint, bits int, shard int) RETURNS boolean IMMUTABLE
+	RETURN (pos - now) & ~((511::bigint << 22) | ((1 << least(bits, 11)) - 1)) = shard << 12;
 
 -- The id at a position.
 CREATE OR REPLACE FUNCTION @home.snowflake_internal_id(pos bigint, epoch bigint, bits int, shard int) RETURNS bigint IMMUTABLE
 	RETURN CASE bits WHEN 12 THEN pos + ((1735689600000 - epoch) << 22)
 		ELSE (((pos >> 22) + (1735689600000 - epoch)) << 12) + (shard << 7) + (pos & 127) END;
 
--- Tests that the position's id is within the layout and above a counter's, and that it has a wanted shard.
-CREATE OR REPLACE FUNCTION @home.snowflake_internal_is_within(pos bigint, epoch bigint, bits int, wanted int) RETURNS boolean IMMUTABLE
-	RETURN (wanted IS NULL OR wanted = (pos >> 12) & 1023) AND (pos >> 22) + 1735689600000 - epoch BETWEEN CASE bits
+-- Tests that the position's id is within the layout and above a counter's, and that a wanted shard is ours.
+CREATE OR REPLACE FUNCTION @home.snowflake_internal_is_within(pos bigint, epoch bigint, bits int, wanted int, shard int)
+	RETURNS boolean IMMUTABLE
+	RETURN (wanted IS NULL OR wanted = shard) AND (pos >> 22) + 1735689600000 - epoch BETWEEN CASE bits
 		WHEN 12 THEN @home.snowflake_internal_counters_end(1, 22) >> 22 ELSE @home.snowflake_internal_counters_end(1, 12) >> 12 END
 		AND 2199023255551;
 
 -- Tries the lock, and says whether the clock's tick can be opened.  It can if both
 -- sequences are behind it, and the stamp is right.  One mask tests both the sign of the
 -- last difference and the stamp.
-CREATE OR REPLACE FUNCTION @home.snowflake_internal_lock_if_behind(counter regclass, ticks regclass, now bigint) RETURNS boolean VOLATILE
+CREATE OR REPLACE FUNCTION @home.snowflake_internal_lock_if_behind(counter regclass, ticks regclass, now bigint, shard int)
+	RETURNS boolean VOLATILE
 	RETURN CASE WHEN pg_try_advisory_xact_lock('pg_class'::regclass::int, counter::int) THEN
-		pg_sequence_last_value(counter) < now - 2097152
-		AND (pg_sequence_last_value(ticks) - now) & ((1::bigint << 63) | 4194303) = 1::bigint << 63 END;
+		pg_sequence_last_value(counter) < now + ((shard << 12) - 2097152)
+		AND (pg_sequence_last_value(ticks) - now) & ((1::bigint << 63) | 4194303) = (1::bigint << 63) | (shard << 12) END;
 
 -- A tick starts at a scattered number in the first quarter of the sequence, so that the low bits of
 -- ids are even.  Each session's plan has a salt of its own, so that a server and its copy seldom meet.
-CREATE OR REPLACE FUNCTION @home.snowflake_internal_scattered(now bigint, bits int, salt bigint) RETURNS bigint IMMUTABLE
-	RETURN now | (hashint8extended(now, salt) & ((1 << (bits - 2)) - 1));
+CREATE OR REPLACE FUNCTION @home.snowflake_internal_scatter(now bigint, bits int, salt bigint) RETURNS bigint IMMUTABLE
+	RETURN hashint8extended(now, salt) & ((1 << (bits - 2)) - 1);
 CREATE OR REPLACE FUNCTION @home.snowflake_internal_salt() RETURNS bigint IMMUTABLE
 	RETURN (date_part('microseconds', clock_timestamp())::bigint << 32) | pg_backend_pid();
 
@@ -557,13 +566,12 @@ $$;
 -- Handles every other case: a full tick, a clock that is behind, a race for the lock,
 -- the work of a tool, and each refusal.  Returns the position to use in place of "pos".
 CREATE OR REPLACE FUNCTION @home.snowflake_internal_settle(counter regclass, ticks regclass, pos bigint, bits int,
-	epoch bigint, wanted int, now bigint) RETURNS bigint
+	epoch bigint, wanted int, shard int) RETURNS bigint
 	LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
 	gap CONSTANT bigint := 4194304 - CASE bits WHEN 7 THEN 128 ELSE 2048 END;
 	shards CONSTANT int := CASE bits WHEN 7 THEN 32 ELSE 1024 END;
-	shard CONSTANT int := (now >> 12) & 1023;
 	clock bigint := @home.snowflake_internal_now();
 	newest bigint;
 	tick bigint;
@@ -578,7 +586,7 @@ BEGIN
 		RAISE object_not_in_prerequisite_state USING MESSAGE = concat('shard ', wanted, ' is not held by this database'),
 			HINT = 'Leave out the shard. Logical shards need the snowflake extension.';
 	ELSIF greatest(clock, pos >> 22) <= 3600000 OR (clock < epoch - 1735689600000 + 86400000
-		AND NOT @home.snowflake_internal_is_within(@home.snowflake_internal_start(clock, shard), epoch, bits, wanted))
+		AND NOT @home.snowflake_internal_is_within(clock << 22, epoch, bits, wanted, shard))
 	THEN
 		RAISE object_not_in_prerequisite_state USING
 			MESSAGE = concat('clock is before or too close to the epoch ', to_timestamp(epoch / 1000)),
@@ -586,7 +594,6 @@ BEGIN
 	END IF;
 
 	IF pos & gap <> shard << 12 OR pos >> 22 < clock THEN
-		PERFORM @home.snowflake_internal_check_owner('open a tick');
 		BEGIN
 			LOOP
 				IF has_lock OR pg_sequence_last_value(counter) & gap = shard << 12 THEN
@@ -595,6 +602,7 @@ BEGIN
 				clock := @home.snowflake_internal_now();
 				EXIT WHEN pos & gap = shard << 12 AND pos >> 22 >= clock;
 				IF NOT has_lock THEN
+					PERFORM @home.snowflake_internal_check_owner('open a tick');
 					has_lock := pg_try_advisory_xact_lock('pg_class'::regclass::int, counter::int);
 					CONTINUE WHEN has_lock;
 					EXIT WHEN pos & gap = shard << 12 AND pos >> 22 > clock - 32 AND pg_sequence_last_value(ticks) = pos & ~4095;
@@ -610,11 +618,11 @@ BEGIN
 					clock + CASE WHEN is_tampered THEN 1001 ELSE 0 END);
 				pos := NULL;
 				EXIT WHEN tick >= 2199023255551;
-				now := setval(ticks, @home.snowflake_internal_start(tick, shard));
+				PERFORM setval(ticks, @home.snowflake_internal_start(tick, shard));
 				IF is_tampered IS NOT TRUE THEN
 					-- A tick that is ahead of the clock serves a burst, which needs all of its positions.
-					pos := setval(counter, CASE WHEN tick > clock THEN now
-						ELSE @home.snowflake_internal_scattered(now, bits, @home.snowflake_internal_salt()) END);
+					pos := setval(counter, @home.snowflake_internal_start(tick, shard)
+						+ CASE tick WHEN clock THEN @home.snowflake_internal_scatter(tick, bits, @home.snowflake_internal_salt()) ELSE 0 END);
 					EXIT;
 				END IF;
 
@@ -628,7 +636,7 @@ BEGIN
 		END;
 	END IF;
 
-	IF @home.snowflake_internal_is_within(pos, epoch, bits, wanted) IS NOT TRUE THEN
+	IF @home.snowflake_internal_is_within(pos, epoch, bits, wanted, shard) IS NOT TRUE THEN
 		RAISE sequence_generator_limit_exceeded USING
 			MESSAGE = concat('layout with epoch ', to_timestamp(epoch / 1000), ' has run out of time'),
 			HINT = 'Correct the clock if it is wrong. Otherwise move to a layout that ends later.';
@@ -649,10 +657,12 @@ $$;
 DECLARE
 	draw CONSTANT text := $$
 DECLARE
+	now bigint := pg_catalog.int8shl(@home.snowflake_internal_now(), 22);
 	pos bigint := CASE WHEN @applies THEN pg_catalog.nextval(@counter) END;
-	now bigint := @home.snowflake_internal_start(@home.snowflake_internal_now(), @shard);
 BEGIN
-	IF @home.snowflake_internal_is_timely(pos, now, @bits) AND (@is_preset OR @home.snowflake_internal_is_within(pos, @epoch, @bits, @wanted)) THEN
+	IF @home.snowflake_internal_is_timely(pos, now, @bits, @home.snowflake_internal_shard(@shard_bits))
+		AND (@is_preset OR @home.snowflake_internal_is_within(pos, @epoch, @bits, @wanted, @shard))
+	THEN
 		-- The position is good, but the transaction must write WAL once.  Most that have no
 		-- xid draw only one id, so they skip the costly setting that remembers the write.
 		IF pg_catalog.pg_current_xact_id_if_assigned() IS NULL THEN
@@ -665,11 +675,11 @@ BEGIN
 		DECLARE
 			is_opened boolean;
 		BEGIN
-			IF (@is_preset OR @home.snowflake_internal_is_within(now, @epoch, @bits, @wanted))
-				AND @home.snowflake_internal_lock_if_behind(@counter, @ticks, now)
+			IF (@is_preset OR @home.snowflake_internal_is_within(now, @epoch, @bits, @wanted, @shard))
+				AND @home.snowflake_internal_lock_if_behind(@counter, @ticks, now, @shard)
 			THEN
-				pos := CASE WHEN pg_catalog.setval(@ticks, now) IS NOT NULL
-					THEN pg_catalog.setval(@counter, @home.snowflake_internal_scattered(now, @bits, @home.snowflake_internal_salt())) END;
+				pos := pg_catalog.setval(@counter, pg_catalog.int8or(pg_catalog.setval(@ticks, pg_catalog.int8or(now, pg_catalog.int4shl(@shard, 12))),
+					@home.snowflake_internal_scatter(now, @bits, @home.snowflake_internal_salt())));
 				is_opened := true;
 			END IF;
 			RAISE SQLSTATE 'SF001';
@@ -678,7 +688,7 @@ BEGIN
 				RETURN @issue;
 			END IF;
 		END;
-		pos := @home.snowflake_internal_settle(@counter, @ticks, pos, @bits, @epoch, @wanted, now);
+		pos := @home.snowflake_internal_settle(@counter, @ticks, pos, @bits, @epoch, @wanted, @shard);
 	END IF;
 	RETURN CASE WHEN pg_catalog.set_config('snowflake_portable.wrote', 'on', true) IS NOT NULL
 		THEN pg_catalog.setval('@home.snowflake_flush', @home.snowflake_internal_issue(@id)) END;
@@ -725,7 +735,8 @@ BEGIN
 		body := replace(body, '@id', '@home.snowflake_internal_id(pos, @epoch, @bits, @shard)');
 		body := replace(body, '@is_preset', (item.epoch <> 'epoch')::text);
 		body := replace(replace(replace(body, '@bits', item.bits::text), '@epoch', item.epoch), '@wanted', item.wanted);
-		body := replace(body, '@shard', concat('@home.snowflake_internal_shard(', CASE item.bits WHEN 7 THEN 5 ELSE 10 END, ')'));
+		body := replace(body, '@shard_bits', CASE item.bits WHEN 7 THEN '5' ELSE '10' END);
+		body := replace(body, '@shard', '@home.snowflake_internal_own_shard()');
 		body := replace(body, '@counter', quote_literal('@home.snowflake_position' || item.suffix) || '::pg_catalog.regclass');
 		body := replace(body, '@ticks', quote_literal('@home.snowflake_tick' || item.suffix) || '::pg_catalog.regclass');
 		EXECUTE concat('CREATE OR REPLACE FUNCTION ', '@home.snowflake_', item.signature, ' RETURNS bigint LANGUAGE plpgsql VOLATILE',
@@ -865,7 +876,7 @@ BEGIN
 	IF (pos - (shard << 12)) & 4194303 >= 1 << bits THEN
 		pos := (((pos - (shard << 12)) >> 22) + 1) << 22;
 	END IF;
-	below := CASE WHEN @home.snowflake_internal_is_within(pos, greatest(epoch, ~epoch), bits, NULL::int)
+	below := CASE WHEN @home.snowflake_internal_is_within(pos, greatest(epoch, ~epoch), bits, NULL::int, shard)
 		THEN @home.snowflake_internal_id(pos, greatest(epoch, ~epoch), bits, (pos >> 12 & 1023)::int) ELSE 0 END;
 	PERFORM @home.snowflake_internal_await(counter, 'infinity'::timestamptz, interval '100 years');
 
@@ -1025,7 +1036,7 @@ BEGIN
 			first := first + (1 << shift);
 		END IF;
 		result := greatest(result, first + least_sequence, first + CASE WHEN first >> shift >= recent THEN 1 << (bits - 1) ELSE 0 END
-			+ CASE WHEN first >> shift = asked >> shift THEN @home.snowflake_internal_scattered(asked, bits, 0::bigint) - asked ELSE 0 END);
+			+ CASE WHEN first >> shift = asked >> shift THEN @home.snowflake_internal_scatter(asked, bits, 0::bigint) ELSE 0 END);
 		taken := (SELECT max(i.id) FROM @home.snowflake_imported i
 			WHERE i.tbl = root AND i.id BETWEEN result AND first + (1 << bits) - 1);
 		EXIT WHEN taken IS NULL;
@@ -1296,8 +1307,8 @@ ELSIF to_regproc('@home.snowflake_internal_sole_layout') IS NOT NULL THEN
 	-- These are the functions of 2.0 that were not replaced.
 	EXECUTE (SELECT 'DROP FUNCTION ' || string_agg(oid::regprocedure::text, ', ') FROM pg_proc
 		WHERE pronamespace = '@home'::regnamespace AND pg_get_userbyid(proowner) = current_user
-			AND (concat(proname, '/', pronargs) ~ '^snowflake_internal_(lock_if_behind/4|scattered/2|settle/8)$'
-				OR proname ~ '^snowflake_internal_(home|fits|(check_|)generable|readers|stored_calls|other_columns|sole_layout|check_shard|close'
+			AND (concat(proname, '/', pronargs) ~ '^snowflake_internal_(is_timely/3|settle/8)$'
+				OR proname ~ '^snowflake_internal_(home|fits|scattered|(check_|)generable|readers|stored_calls|other_columns|sole_layout|check_shard|close'
 					'|set_shard|wrote_wal|durable|stamped|first_id|is|has_js53|memo|recall|memorize|layout_argument|generating|has_unseen)$'));
 	ALTER TYPE @home.snowflake_internal_column DROP ATTRIBUTE is_unique;
 	ALTER TABLE IF EXISTS @home.snowflake_imported ENABLE ROW LEVEL SECURITY;

@@ -15,18 +15,25 @@ CREATE OR REPLACE FUNCTION @home.snowflake_internal_birthplace() RETURNS text ST
 	RETURN concat_ws(' ', split_part(pg_relation_filepath('@home.snowflake_position'), '/', -2), '@home.snowflake_position'::regclass::oid,
 		to_regtype('@home.snowflake_internal_seal')::oid, nullif(current_setting('neon.timeline_id', true), ''));
 
--- Returns the shard for a layout with so many shard bits, or refuses.  A session never moves to another
--- database, so the generator's plans may keep the answer.  snowflake_set_shard() invalidates those plans.
+-- Says why snowflake_internal_shard() has no answer.  With its SET clause, a new session need not read it.
+CREATE OR REPLACE FUNCTION @home.snowflake_internal_refuse_shard(shard int, bits int) RETURNS int STABLE SET jit = off
+	RETURN CASE WHEN shard IS NULL THEN @home.snowflake_internal_refuse('55000', 'this database has no snowflake shard',
+			concat('Run SELECT ', '@home.snowflake_set_shard(N), where N is a number from 0 to 1023 that no other database has.'))
+		WHEN shard >> bits <> 0 THEN @home.snowflake_internal_refuse('22003', concat('shard ', shard, ' is out of range for the layout'),
+			concat('Run SELECT ', '@home.snowflake_set_shard(N), where N is from 0 to ', ~(-1 << bits), '.'))
+		ELSE @home.snowflake_internal_refuse('55000', concat('this database is a copy of the one in which snowflake shard ', shard, ' was set'),
+			concat('Run SELECT ', '@home.snowflake_set_shard(N), where N is a number that no other database has, or ', shard,
+				' if this dump, template or branch replaces its source. For test databases, add on_copy => ''allow'' in the source.'))
+		END::int;
+
+-- The first function gives the shard unchecked, and is cheap to fold.  The second gives it for a layout
+-- with so many shard bits, or refuses.  A session never moves to another database, so the
+-- generator's plans may keep the answers.  snowflake_set_shard() invalidates those plans.
+CREATE OR REPLACE FUNCTION @home.snowflake_internal_own_shard() RETURNS int IMMUTABLE RETURN (@home.snowflake_internal_settings()).shard;
 CREATE OR REPLACE FUNCTION @home.snowflake_internal_shard(bits int) RETURNS int IMMUTABLE
-	RETURN (SELECT CASE WHEN shard IS NULL THEN @home.snowflake_internal_refuse('55000', 'this database has no snowflake shard',
-				concat('Run SELECT ', '@home.snowflake_set_shard(N), where N is a number from 0 to 1023 that no other database has.'))::int
-			WHEN birthplace <> @home.snowflake_internal_birthplace() THEN @home.snowflake_internal_refuse('55000',
-				concat('this database is a copy of the one in which snowflake shard ', shard, ' was set'),
-				concat('Run SELECT ', '@home.snowflake_set_shard(N), where N is a number that no other database has, or ', shard,
-					' if this dump, template or branch replaces its source. For test databases, add on_copy => ''allow'' in the source.'))::int
-			WHEN shard >> bits <> 0 THEN @home.snowflake_internal_refuse('22003', concat('shard ', shard, ' is out of range for the layout'),
-				concat('Run SELECT ', '@home.snowflake_set_shard(N), where N is from 0 to ', ~(-1 << bits), '.'))::int
-			ELSE shard END FROM @home.snowflake_internal_settings());
+	RETURN CASE WHEN @home.snowflake_internal_own_shard() >> bits = 0
+			AND ((@home.snowflake_internal_settings()).birthplace = @home.snowflake_internal_birthplace()) IS NOT FALSE
+		THEN @home.snowflake_internal_own_shard() ELSE @home.snowflake_internal_refuse_shard(@home.snowflake_internal_own_shard(), bits) END;
 
 -- Rights on our functions and sequences are not enough, since GRANT ON ALL hands those out.
 CREATE OR REPLACE FUNCTION @home.snowflake_internal_check_owner(action text) RETURNS regrole

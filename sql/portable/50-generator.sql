@@ -51,33 +51,35 @@ CREATE OR REPLACE FUNCTION @home.snowflake_internal_now() RETURNS bigint VOLATIL
 CREATE OR REPLACE FUNCTION @home.snowflake_internal_start(tick bigint, shard int) RETURNS bigint IMMUTABLE
 	RETURN (tick << 22) | (shard::bigint << 12);
 
--- Tests that the position is outside the gap, and from 0 to 511 ticks ahead of the start of the clock's.
-CREATE OR REPLACE FUNCTION @home.snowflake_internal_is_timely(pos bigint, now bigint, bits int) RETURNS boolean IMMUTABLE
-	RETURN (pos - now) & ~((511::bigint << 22) | ((1 << least(bits, 11)) - 1)) = 0;
+-- Tests that the position is outside the gap, and from 0 to 511 ticks ahead of "now", the clock's tick << 22.
+CREATE OR REPLACE FUNCTION @home.snowflake_internal_is_timely(pos bigint, now bigint, bits int, shard int) RETURNS boolean IMMUTABLE
+	RETURN (pos - now) & ~((511::bigint << 22) | ((1 << least(bits, 11)) - 1)) = shard << 12;
 
 -- The id at a position.
 CREATE OR REPLACE FUNCTION @home.snowflake_internal_id(pos bigint, epoch bigint, bits int, shard int) RETURNS bigint IMMUTABLE
 	RETURN CASE bits WHEN 12 THEN pos + ((1735689600000 - epoch) << 22)
 		ELSE (((pos >> 22) + (1735689600000 - epoch)) << 12) + (shard << 7) + (pos & 127) END;
 
--- Tests that the position's id is within the layout and above a counter's, and that it has a wanted shard.
-CREATE OR REPLACE FUNCTION @home.snowflake_internal_is_within(pos bigint, epoch bigint, bits int, wanted int) RETURNS boolean IMMUTABLE
-	RETURN (wanted IS NULL OR wanted = (pos >> 12) & 1023) AND (pos >> 22) + 1735689600000 - epoch BETWEEN CASE bits
+-- Tests that the position's id is within the layout and above a counter's, and that a wanted shard is ours.
+CREATE OR REPLACE FUNCTION @home.snowflake_internal_is_within(pos bigint, epoch bigint, bits int, wanted int, shard int)
+	RETURNS boolean IMMUTABLE
+	RETURN (wanted IS NULL OR wanted = shard) AND (pos >> 22) + 1735689600000 - epoch BETWEEN CASE bits
 		WHEN 12 THEN @home.snowflake_internal_counters_end(1, 22) >> 22 ELSE @home.snowflake_internal_counters_end(1, 12) >> 12 END
 		AND 2199023255551;
 
 -- Tries the lock, and says whether the clock's tick can be opened.  It can if both
 -- sequences are behind it, and the stamp is right.  One mask tests both the sign of the
 -- last difference and the stamp.
-CREATE OR REPLACE FUNCTION @home.snowflake_internal_lock_if_behind(counter regclass, ticks regclass, now bigint) RETURNS boolean VOLATILE
+CREATE OR REPLACE FUNCTION @home.snowflake_internal_lock_if_behind(counter regclass, ticks regclass, now bigint, shard int)
+	RETURNS boolean VOLATILE
 	RETURN CASE WHEN pg_try_advisory_xact_lock('pg_class'::regclass::int, counter::int) THEN
-		pg_sequence_last_value(counter) < now - 2097152
-		AND (pg_sequence_last_value(ticks) - now) & ((1::bigint << 63) | 4194303) = 1::bigint << 63 END;
+		pg_sequence_last_value(counter) < now + ((shard << 12) - 2097152)
+		AND (pg_sequence_last_value(ticks) - now) & ((1::bigint << 63) | 4194303) = (1::bigint << 63) | (shard << 12) END;
 
 -- A tick starts at a scattered number in the first quarter of the sequence, so that the low bits of
 -- ids are even.  Each session's plan has a salt of its own, so that a server and its copy seldom meet.
-CREATE OR REPLACE FUNCTION @home.snowflake_internal_scattered(now bigint, bits int, salt bigint) RETURNS bigint IMMUTABLE
-	RETURN now | (hashint8extended(now, salt) & ((1 << (bits - 2)) - 1));
+CREATE OR REPLACE FUNCTION @home.snowflake_internal_scatter(now bigint, bits int, salt bigint) RETURNS bigint IMMUTABLE
+	RETURN hashint8extended(now, salt) & ((1 << (bits - 2)) - 1);
 CREATE OR REPLACE FUNCTION @home.snowflake_internal_salt() RETURNS bigint IMMUTABLE
 	RETURN (date_part('microseconds', clock_timestamp())::bigint << 32) | pg_backend_pid();
 
@@ -111,13 +113,12 @@ $$;
 -- Handles every other case: a full tick, a clock that is behind, a race for the lock,
 -- the work of a tool, and each refusal.  Returns the position to use in place of "pos".
 CREATE OR REPLACE FUNCTION @home.snowflake_internal_settle(counter regclass, ticks regclass, pos bigint, bits int,
-	epoch bigint, wanted int, now bigint) RETURNS bigint
+	epoch bigint, wanted int, shard int) RETURNS bigint
 	LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
 	gap CONSTANT bigint := 4194304 - CASE bits WHEN 7 THEN 128 ELSE 2048 END;
 	shards CONSTANT int := CASE bits WHEN 7 THEN 32 ELSE 1024 END;
-	shard CONSTANT int := (now >> 12) & 1023;
 	clock bigint := @home.snowflake_internal_now();
 	newest bigint;
 	tick bigint;
@@ -132,7 +133,7 @@ BEGIN
 		RAISE object_not_in_prerequisite_state USING MESSAGE = concat('shard ', wanted, ' is not held by this database'),
 			HINT = 'Leave out the shard. Logical shards need the snowflake extension.';
 	ELSIF greatest(clock, pos >> 22) <= 3600000 OR (clock < epoch - 1735689600000 + 86400000
-		AND NOT @home.snowflake_internal_is_within(@home.snowflake_internal_start(clock, shard), epoch, bits, wanted))
+		AND NOT @home.snowflake_internal_is_within(clock << 22, epoch, bits, wanted, shard))
 	THEN
 		RAISE object_not_in_prerequisite_state USING
 			MESSAGE = concat('clock is before or too close to the epoch ', to_timestamp(epoch / 1000)),
@@ -140,7 +141,6 @@ BEGIN
 	END IF;
 
 	IF pos & gap <> shard << 12 OR pos >> 22 < clock THEN
-		PERFORM @home.snowflake_internal_check_owner('open a tick');
 		BEGIN
 			LOOP
 				IF has_lock OR pg_sequence_last_value(counter) & gap = shard << 12 THEN
@@ -149,6 +149,7 @@ BEGIN
 				clock := @home.snowflake_internal_now();
 				EXIT WHEN pos & gap = shard << 12 AND pos >> 22 >= clock;
 				IF NOT has_lock THEN
+					PERFORM @home.snowflake_internal_check_owner('open a tick');
 					has_lock := pg_try_advisory_xact_lock('pg_class'::regclass::int, counter::int);
 					CONTINUE WHEN has_lock;
 					EXIT WHEN pos & gap = shard << 12 AND pos >> 22 > clock - 32 AND pg_sequence_last_value(ticks) = pos & ~4095;
@@ -164,11 +165,11 @@ BEGIN
 					clock + CASE WHEN is_tampered THEN 1001 ELSE 0 END);
 				pos := NULL;
 				EXIT WHEN tick >= 2199023255551;
-				now := setval(ticks, @home.snowflake_internal_start(tick, shard));
+				PERFORM setval(ticks, @home.snowflake_internal_start(tick, shard));
 				IF is_tampered IS NOT TRUE THEN
 					-- A tick that is ahead of the clock serves a burst, which needs all of its positions.
-					pos := setval(counter, CASE WHEN tick > clock THEN now
-						ELSE @home.snowflake_internal_scattered(now, bits, @home.snowflake_internal_salt()) END);
+					pos := setval(counter, @home.snowflake_internal_start(tick, shard)
+						+ CASE tick WHEN clock THEN @home.snowflake_internal_scatter(tick, bits, @home.snowflake_internal_salt()) ELSE 0 END);
 					EXIT;
 				END IF;
 
@@ -182,7 +183,7 @@ BEGIN
 		END;
 	END IF;
 
-	IF @home.snowflake_internal_is_within(pos, epoch, bits, wanted) IS NOT TRUE THEN
+	IF @home.snowflake_internal_is_within(pos, epoch, bits, wanted, shard) IS NOT TRUE THEN
 		RAISE sequence_generator_limit_exceeded USING
 			MESSAGE = concat('layout with epoch ', to_timestamp(epoch / 1000), ' has run out of time'),
 			HINT = 'Correct the clock if it is wrong. Otherwise move to a layout that ends later.';

@@ -10,10 +10,12 @@
 DECLARE
 	draw CONSTANT text := $$
 DECLARE
+	now bigint := pg_catalog.int8shl(@home.snowflake_internal_now(), 22);
 	pos bigint := CASE WHEN @applies THEN pg_catalog.nextval(@counter) END;
-	now bigint := @home.snowflake_internal_start(@home.snowflake_internal_now(), @shard);
 BEGIN
-	IF @home.snowflake_internal_is_timely(pos, now, @bits) AND (@is_preset OR @home.snowflake_internal_is_within(pos, @epoch, @bits, @wanted)) THEN
+	IF @home.snowflake_internal_is_timely(pos, now, @bits, @home.snowflake_internal_shard(@shard_bits))
+		AND (@is_preset OR @home.snowflake_internal_is_within(pos, @epoch, @bits, @wanted, @shard))
+	THEN
 		-- The position is good, but the transaction must write WAL once.  Most that have no
 		-- xid draw only one id, so they skip the costly setting that remembers the write.
 		IF pg_catalog.pg_current_xact_id_if_assigned() IS NULL THEN
@@ -26,11 +28,11 @@ BEGIN
 		DECLARE
 			is_opened boolean;
 		BEGIN
-			IF (@is_preset OR @home.snowflake_internal_is_within(now, @epoch, @bits, @wanted))
-				AND @home.snowflake_internal_lock_if_behind(@counter, @ticks, now)
+			IF (@is_preset OR @home.snowflake_internal_is_within(now, @epoch, @bits, @wanted, @shard))
+				AND @home.snowflake_internal_lock_if_behind(@counter, @ticks, now, @shard)
 			THEN
-				pos := CASE WHEN pg_catalog.setval(@ticks, now) IS NOT NULL
-					THEN pg_catalog.setval(@counter, @home.snowflake_internal_scattered(now, @bits, @home.snowflake_internal_salt())) END;
+				pos := pg_catalog.setval(@counter, pg_catalog.int8or(pg_catalog.setval(@ticks, pg_catalog.int8or(now, pg_catalog.int4shl(@shard, 12))),
+					@home.snowflake_internal_scatter(now, @bits, @home.snowflake_internal_salt())));
 				is_opened := true;
 			END IF;
 			RAISE SQLSTATE 'SF001';
@@ -39,7 +41,7 @@ BEGIN
 				RETURN @issue;
 			END IF;
 		END;
-		pos := @home.snowflake_internal_settle(@counter, @ticks, pos, @bits, @epoch, @wanted, now);
+		pos := @home.snowflake_internal_settle(@counter, @ticks, pos, @bits, @epoch, @wanted, @shard);
 	END IF;
 	RETURN CASE WHEN pg_catalog.set_config('snowflake_portable.wrote', 'on', true) IS NOT NULL
 		THEN pg_catalog.setval('@home.snowflake_flush', @home.snowflake_internal_issue(@id)) END;
@@ -86,7 +88,8 @@ BEGIN
 		body := replace(body, '@id', '@home.snowflake_internal_id(pos, @epoch, @bits, @shard)');
 		body := replace(body, '@is_preset', (item.epoch <> 'epoch')::text);
 		body := replace(replace(replace(body, '@bits', item.bits::text), '@epoch', item.epoch), '@wanted', item.wanted);
-		body := replace(body, '@shard', concat('@home.snowflake_internal_shard(', CASE item.bits WHEN 7 THEN 5 ELSE 10 END, ')'));
+		body := replace(body, '@shard_bits', CASE item.bits WHEN 7 THEN '5' ELSE '10' END);
+		body := replace(body, '@shard', '@home.snowflake_internal_own_shard()');
 		body := replace(body, '@counter', quote_literal('@home.snowflake_position' || item.suffix) || '::pg_catalog.regclass');
 		body := replace(body, '@ticks', quote_literal('@home.snowflake_tick' || item.suffix) || '::pg_catalog.regclass');
 		EXECUTE concat('CREATE OR REPLACE FUNCTION ', '@home.snowflake_', item.signature, ' RETURNS bigint LANGUAGE plpgsql VOLATILE',

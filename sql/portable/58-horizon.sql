@@ -71,7 +71,7 @@ BEGIN
 	IF (pos - (shard << 12)) & 4194303 >= 1 << bits THEN
 		pos := (((pos - (shard << 12)) >> 22) + 1) << 22;
 	END IF;
-	below := CASE WHEN @home.snowflake_internal_is_within(pos, greatest(epoch, ~epoch), bits, NULL::int)
+	below := CASE WHEN @home.snowflake_internal_is_within(pos, greatest(epoch, ~epoch), bits, NULL::int, shard)
 		THEN @home.snowflake_internal_id(pos, greatest(epoch, ~epoch), bits, (pos >> 12 & 1023)::int) ELSE 0 END;
 	PERFORM @home.snowflake_internal_await(counter, 'infinity'::timestamptz, interval '100 years');
 

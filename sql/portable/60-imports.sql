@@ -147,7 +147,7 @@ BEGIN
 			first := first + (1 << shift);
 		END IF;
 		result := greatest(result, first + least_sequence, first + CASE WHEN first >> shift >= recent THEN 1 << (bits - 1) ELSE 0 END
-			+ CASE WHEN first >> shift = asked >> shift THEN @home.snowflake_internal_scattered(asked, bits, 0::bigint) - asked ELSE 0 END);
+			+ CASE WHEN first >> shift = asked >> shift THEN @home.snowflake_internal_scatter(asked, bits, 0::bigint) ELSE 0 END);
 		taken := (SELECT max(i.id) FROM @home.snowflake_imported i
 			WHERE i.tbl = root AND i.id BETWEEN result AND first + (1 << bits) - 1);
 		EXIT WHEN taken IS NULL;

@@ -76,8 +76,8 @@ ELSIF to_regproc('@home.snowflake_internal_sole_layout') IS NOT NULL THEN
 	-- These are the functions of 2.0 that were not replaced.
 	EXECUTE (SELECT 'DROP FUNCTION ' || string_agg(oid::regprocedure::text, ', ') FROM pg_proc
 		WHERE pronamespace = '@home'::regnamespace AND pg_get_userbyid(proowner) = current_user
-			AND (concat(proname, '/', pronargs) ~ '^snowflake_internal_(lock_if_behind/4|scattered/2|settle/8)$'
-				OR proname ~ '^snowflake_internal_(home|fits|(check_|)generable|readers|stored_calls|other_columns|sole_layout|check_shard|close'
+			AND (concat(proname, '/', pronargs) ~ '^snowflake_internal_(is_timely/3|settle/8)$'
+				OR proname ~ '^snowflake_internal_(home|fits|scattered|(check_|)generable|readers|stored_calls|other_columns|sole_layout|check_shard|close'
 					'|set_shard|wrote_wal|durable|stamped|first_id|is|has_js53|memo|recall|memorize|layout_argument|generating|has_unseen)$'));
 	ALTER TYPE @home.snowflake_internal_column DROP ATTRIBUTE is_unique;
 	ALTER TABLE IF EXISTS @home.snowflake_imported ENABLE ROW LEVEL SECURITY;

@@ -18,6 +18,10 @@ is($node->sql($call), 0, 'before the first id');
 like($node->sql("INSERT INTO posts (body) VALUES ('one'); SET ROLE reader; BEGIN READ ONLY;\n\\set last_seen 0\n$poll"), qr/^\d+\|one$/,
 	'any role sees a row as soon as it is committed');
 
+my $wrote = 'SELECT pg_current_xact_id_if_assigned() IS NOT NULL; COMMIT;';
+is($node->sql("BEGIN; $call \\gset\n$wrote BEGIN; CALL snowflake_await_horizon(:below) \\gset\n$wrote"), "t\nf",
+	'a new bound is flushed by the commit, and an unchanged one writes nothing');
+
 my ($writer, $reader) = map { $node->session } 1, 2;
 my $waits = q{SELECT count(*) = 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'};
 my $id = $writer->query_safe('BEGIN; SAVEPOINT s; SELECT snowflake_next_id(); ROLLBACK TO s');

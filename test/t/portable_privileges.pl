@@ -14,7 +14,7 @@ as_owner($node, "$table SELECT snowflake_id_at(now(), 't')");
 
 my @powers = ('snowflake_set_shard(1)', q{snowflake_advance(snowflake_min_id(now() + '6 days'))},
 	q{snowflake_internal_close_tick('snowflake_position', 2000000000000)},
-	q{snowflake_internal_settle('snowflake_position', 'snowflake_tick', 4096, 12, 0, NULL, 0)});
+	q{snowflake_internal_settle('snowflake_position', 'snowflake_tick', 4096, 12, 0, NULL, 7)});
 my $everything = join '', map { "ALTER DEFAULT PRIVILEGES GRANT ALL ON $_ TO anon;" } qw(TABLES SEQUENCES FUNCTIONS);
 my %remedies = (again => '\i sql/portable.sql', set => 'SELECT snowflake_set_shard(8)');
 for my $name (sort keys %remedies)

@@ -34,11 +34,11 @@ for my $release ('1.1', '2.0')
 		CREATE TABLE t (id bigint PRIMARY KEY DEFAULT snowflake_nextval(), created_at timestamptz GENERATED ALWAYS AS (snowflake_timestamp(id)) STORED);
 		CREATE INDEX ON t (snowflake_shard(id)); CREATE INDEX ON t (snowflake_timestamp(id));
 		CREATE VIEW v AS SELECT (snowflake_decode(id)).shard, snowflake_min_id(created_at) <= id AS within, snowflake_shard(id, 'discord') AS other FROM t;
-		INSERT INTO t SELECT FROM generate_series(1, 10000); SELECT snowflake_advance(max(id)) FROM t}, $release);
-	my $objects = dump_of($name, '-t', 't', '-t', 'v');
+		INSERT INTO t SELECT FROM generate_series(1, 10000)}, $release);
 	my $open = $node->session($name);
 	$open->query_safe('PREPARE one AS INSERT INTO t DEFAULT VALUES RETURNING id > (SELECT max(id) FROM t); BEGIN; EXECUTE one; ROLLBACK');
-	$node->sql("SELECT snowflake_advance(snowflake_nextval())", $name);
+	$node->sql('INSERT INTO t SELECT FROM generate_series(1, 100); SELECT snowflake_advance(max(id)) FROM t', $name);
+	my $objects = dump_of($name, '-t', 't', '-t', 'v');
 	is($node->error_of($upgrade, $name), '', "the script runs over $release in silence");
 	is(dump_of($name, '-t', 't', '-t', 'v'), $objects, 'and keeps the tables, indexes and views');
 	is($open->query_safe('EXECUTE one'), 't', 'ids ascend from the same instant, in an open session too');
