@@ -152,6 +152,8 @@ sub upsert
 	  . ' ON CONFLICT (id) DO UPDATE SET v = target.v + 1000, at = ' . $place->row_time . $place->where;
 }
 
+# Nothing is inserted into "parted".  PostgreSQL 18.6 fails there by itself, if pruning at run time
+# leaves the partition with another order of columns as the first.
 sub merge
 {
 	my ($self) = @_;
@@ -162,7 +164,7 @@ sub merge
 	return "MERGE INTO $target->{text} USING (" . $self->distinct_source . ") source$on"
 	  . ' WHEN MATCHED AND ' . $place->condition . " THEN UPDATE SET v = $alias.v + 1000"
 	  . (chance(0.5) ? ' WHEN MATCHED AND ' . $place->condition . ' THEN DELETE' : '')
-	  . (chance(0.5) ? ' WHEN NOT MATCHED AND ' . $self->with(local => ['source'])->condition . ' THEN INSERT (other, v) VALUES (source.id, source.v)' : '');
+	  . (chance(0.5) && $self->{whole}{target} ne 'parted' ? ' WHEN NOT MATCHED AND ' . $self->with(local => ['source'])->condition . ' THEN INSERT (other, v) VALUES (source.id, source.v)' : '');
 }
 
 1;
