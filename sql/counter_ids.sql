@@ -106,8 +106,15 @@ SET check_function_bodies = off;
 \set VERBOSITY sqlstate
 WITH gone AS (DELETE FROM t WHERE snowflake_timestamp(id) < '2025-06-01' RETURNING *) INSERT INTO system TABLE gone;
 COPY (DELETE FROM t WHERE snowflake_timestamp(id) < '2025-06-01' RETURNING id) TO stdout;
-INSERT INTO indexed VALUES (4);
+CREATE FUNCTION purge() RETURNS bigint LANGUAGE plpgsql
+	AS $$ BEGIN DELETE FROM t WHERE snowflake_timestamp(id) < '2025-06-01'; RETURN 9; END $$;
+INSERT INTO system VALUES (purge());
+ALTER TABLE t ADD at timestamptz GENERATED ALWAYS AS (snowflake_timestamp(id)) STORED;
+SELECT set_config('search_path', '', false);
+INSERT INTO counter_ids.indexed VALUES (4);
+SET search_path = counter_ids, public;
 DELETE FROM indexed WHERE id = 4;
+DROP FUNCTION purge;
 RESET check_function_bodies;
 
 -- A generic plan cannot rely on its bound.

@@ -8,7 +8,7 @@
 #include "nodes/pg_list.h"
 #include "utils/snapshot.h"
 
-#define ANY_OID OID_MAX
+#define ANY_OID PG_UINT32_MAX
 
 extern List *catalog_rows(Snapshot as_of, Oid index, Oid first, Oid second);
 extern Datum catalog_field(HeapTuple row, AttrNumber field);

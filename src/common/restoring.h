@@ -6,6 +6,7 @@
 #define SNOWFLAKE_RESTORING_H
 
 #include "access/parallel.h"
+#include "catalog/namespace.h"
 #include "miscadmin.h"
 #include "tcop/pquery.h"
 #include "utils/guc.h"
@@ -28,7 +29,6 @@ is_restoring(void)
 	{
 		case CMDTAG_ALTER_DOMAIN:
 		case CMDTAG_ALTER_FOREIGN_TABLE:
-		case CMDTAG_ALTER_TABLE:
 		case CMDTAG_CREATE_FOREIGN_TABLE:
 		case CMDTAG_CREATE_INDEX:
 		case CMDTAG_CREATE_TABLE:
@@ -37,9 +37,12 @@ is_restoring(void)
 			return true;
 		case CMDTAG_COPY:
 			return castNode(CopyStmt, plan->utilityStmt)->is_from;
+		case CMDTAG_ALTER_TABLE:
 		case CMDTAG_INSERT:
-			/* A dump's INSERT has only its table and its values. */
-			return list_length(plan->rtable) <= 2;
+			/* A dump has no search path.  From 17, an index build sets one. */
+			return (*namespace_search_path == '\0' ||
+					!strcmp(namespace_search_path, "pg_catalog, pg_temp")) &&
+				   list_length(plan->rtable) <= 2;
 		default:
 			return IsParallelWorker();
 	}

@@ -19,7 +19,7 @@ my $ranged = 'CREATE TABLE k (id bigserial PRIMARY KEY) PARTITION BY RANGE (id);
 my $insert = 'INSERT INTO k DEFAULT VALUES';
 
 # Only an earlier release, or the restore of its dump, can build something on the time of a counter's id.
-my $as_restored = 'SET check_function_bodies = off;';
+my $as_restored = q{SET check_function_bodies = off; DO $$ BEGIN PERFORM set_config('search_path', '', false); END $$;};
 
 sub function
 {
@@ -103,11 +103,11 @@ my @risks = (
 	[ 'a domain', "$k CREATE DOMAIN d AS bigint CHECK (VALUE < 1e9); CREATE TABLE r (n d REFERENCES k)", qr/domain public\.d fails for a new id/ ],
 	[ 'an index', "$big CREATE INDEX i ON k ((id::int))", qr/index public\.i fails for a new id: integer out of range/, 22_003 ],
 	[ 'a generated column', "$big ALTER TABLE k ADD c bigint GENERATED ALWAYS AS (id * 1000) STORED", qr/column public\.k\.c fails for a new id/, 22_003 ],
-	(map { [ "a decoder in $_->[0]", "$big $insert; $as_restored $_->[1]; RESET check_function_bodies", qr/$_->[0] .*calls snowflake_\w+\(\), which raises.*_or_null/ ] }
-		[ 'index', 'CREATE INDEX ON k (snowflake_timestamp(id))' ],
-		[ 'column', 'ALTER TABLE k ADD at timestamptz GENERATED ALWAYS AS (snowflake_timestamp(id)) STORED' ],
-		[ 'constraint', 'ALTER TABLE k ADD CHECK ((snowflake_decode(id)).shard >= 0)' ],
-		[ 'materialized view', 'CREATE MATERIALIZED VIEW v AS SELECT snowflake_timestamp(id) FROM k WITH NO DATA' ]),
+	(map { [ "a decoder in $_->[0]", "$big $insert; $as_restored $_->[1]; RESET check_function_bodies; RESET search_path", qr/$_->[0] .*calls snowflake_\w+\(\), which raises.*_or_null/ ] }
+		[ 'index', 'CREATE INDEX ON public.k (public.snowflake_timestamp(id))' ],
+		[ 'column', 'ALTER TABLE public.k ADD at timestamptz GENERATED ALWAYS AS (public.snowflake_timestamp(id)) STORED' ],
+		[ 'constraint', 'ALTER TABLE public.k ADD CHECK ((public.snowflake_decode(id)).shard >= 0)' ],
+		[ 'materialized view', 'CREATE MATERIALIZED VIEW public.v AS SELECT public.snowflake_timestamp(id) FROM public.k WITH NO DATA' ]),
 	[ 'partitions that end', $ranged, qr/table public\.k has no partition for new ids\. Run SELECT public\.snowflake_create_partitions/, 23_514 ],
 	[ 'a default partition', "$ranged CREATE TABLE rest PARTITION OF k DEFAULT", qr/has only its default partition/ ],
 	[   'partitions of a referrer', "$k CREATE TABLE r (n bigint REFERENCES k) PARTITION BY RANGE ((n / 10)); CREATE TABLE r0 PARTITION OF r FOR VALUES FROM (0) TO (9)",

@@ -125,12 +125,14 @@ sub _create_server
 	return;
 }
 
-# Inserts the rows as a dump would, with their values written out.
+# Inserts the rows as a dump would, with their values written out and with no search path.
 sub _fill
 {
 	my ($table, $condition) = @_;
 	$condition = ($condition // 'true') =~ s/(?=snowflake_timestamp)/opaque./gr;
-	return "SELECT 'INSERT INTO $table ($columns) VALUES ' || string_agg(format('(%L, %L, %L, %L, %L)', $columns), ', ')
+	return "SELECT \$\$SELECT set_config('search_path', '', false)\$\$,
+			'INSERT INTO \@SCHEMA\@.$table ($columns) VALUES ' || string_agg(format('(%L, %L, %L, %L, %L)', $columns), ', '),
+			'SET search_path = \@SCHEMA\@, public'
 		FROM source WHERE $condition \\gexec\n";
 }
 
