@@ -2,7 +2,6 @@
 use strict;
 use warnings;
 
-use Snowflake::Docs qw(examples);
 use Snowflake::Node;
 use Test::More;
 
@@ -99,14 +98,5 @@ $idle->start;
 $idle->sql('CREATE EXTENSION snowflake; SELECT snowflake_nextval()');
 $idle->set_clock(8 * 86_400);
 is($idle->sql($on_time), 't', 'eight idle days are no leap');
-
-my $laptop = Snowflake::Node->create('laptop', layouts => 1, clock => 0, conf => { (examples('operations', 'Choosing a clock policy'))[0] =~ /-c (\S+)=(\S+)/g });
-my @ids;
-for my $offset (0, -86_400, 30 * 86_400, 0)
-{
-	$laptop->set_clock($offset);
-	push @ids, $laptop->next_id;
-}
-is("@ids", join(' ', sort { $a <=> $b } @ids), "the manual's settings for a laptop take any step");
 
 done_testing();

@@ -18,7 +18,7 @@ my $old_bindir = $ENV{OLD_BINDIR} // $new_bindir;
 my $path = $ENV{PATH};
 local $ENV{PATH} = "$old_bindir:$path";
 
-my $node = portable_server('main', init => { %init, allows_streaming => 1 }, clock => 0);
+my $node = portable_server('main', init => \%init, clock => 0);
 my $table = q{CREATE TABLE t (id bigint PRIMARY KEY DEFAULT snowflake_next_id(), small bigint UNIQUE DEFAULT snowflake_nextval('js53'));};
 my $insert = q{INSERT INTO t DEFAULT VALUES RETURNING snowflake_shard(id, 'standard'), snowflake_shard(small, 'js53');};
 my $is_copy = qr/55000: this database is a copy of the one in which snowflake shard 7 was set.*HINT: +Run SELECT public\.snowflake_set_shard/s;
@@ -64,22 +64,6 @@ as_owner($node, 'SELECT snowflake_set_shard(7)');
 $node->configure('neon.timeline_id' => 'b2');
 like($node->error_of($insert), $is_copy, 'another Neon timeline is a copy');
 $node->configure('neon.timeline_id' => '');
-
-# A restored snapshot keeps its shard.  Here it draws in the same milliseconds as its source.
-as_owner($node, 'SELECT snowflake_set_shard(7)');
-my $snapshot = $node->copy('snapshot', clock => 0);
-my @sessions = map { $_->session } $node, $snapshot;
-my $start = time - 1;
-my %drawn;
-for my $second (2 .. 21)
-{
-	$_->freeze($start + $second) for $node, $snapshot;
-	$drawn{ $_->query_safe('SELECT snowflake_next_id()') }++ for @sessions;
-}
-cmp_ok(scalar(keys %drawn), '>=', 37, 'a snapshot beside its source seldom draws the same id');
-$_->quit for @sessions;
-$snapshot->stop;
-$node->set_clock(30);
 
 my $open = $node->session;
 as_owner($node, 'SELECT snowflake_set_shard(6)');
@@ -175,5 +159,20 @@ $new->set_clock(50);
 $new->start;
 is($new->sql($ascends), 't|7|7', 'keeps the shard and the order');
 like($new->error_of($insert, 'unset'), $is_copy, 'and a copy is still a copy');
+
+# A restored snapshot keeps its shard.  Here it draws in the same milliseconds as its source.
+my $source = portable_server('source', init => { allows_streaming => 1 }, clock => 0);
+as_owner($source, 'SELECT snowflake_set_shard(7)');
+my $snapshot = $source->copy('snapshot', clock => 0);
+my @sessions = map { $_->session } $source, $snapshot;
+my $start = time - 1;
+my %drawn;
+for my $second (2 .. 21)
+{
+	$_->freeze($start + $second) for $source, $snapshot;
+	$drawn{ $_->query_safe('SELECT snowflake_next_id()') }++ for @sessions;
+}
+cmp_ok(scalar(keys %drawn), '>=', 37, 'a snapshot beside its source seldom draws the same id');
+$_->quit for @sessions;
 
 done_testing();
