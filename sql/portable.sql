@@ -389,11 +389,11 @@ CREATE OR REPLACE FUNCTION @home.snowflake_set_shard(shard int, layout @home.sno
 AS $$
 DECLARE
 	owner regrole := @home.snowflake_internal_check_owner('set the snowflake shard');
-	old_shard int := (@home.snowflake_internal_settings()).shard;
-	old_layout text := (@home.snowflake_internal_settings()).layout;
-	declared text := coalesce(layout, old_layout, 'standard');
-	l @home.snowflake_internal_fields := @home.snowflake_internal_parse(declared);
-	most int := CASE WHEN (l.shard_bits, l.sequence_bits) = (5, 7) THEN 31 ELSE 1023 END;
+	old_shard int;
+	old_layout text;
+	declared text;
+	l @home.snowflake_internal_fields;
+	most int;
 	counter regclass;
 	ticks regclass;
 	command text;
@@ -406,6 +406,12 @@ DECLARE
 			AND (classid, objid) NOT IN (SELECT * FROM @home.snowflake_internal_spellers())
 			AND (pg_identify_object(classid, objid, 0)).identity !~ '(^| )pg_temp[_0-9]*[.]');
 BEGIN
+	-- This locks the seal, and so waits for any other call to commit.  The settings are read only afterwards.
+	COMMENT ON DOMAIN @home.snowflake_internal_seal IS NULL;
+	SELECT s.shard, s.layout INTO old_shard, old_layout FROM @home.snowflake_internal_settings() s;
+	declared := coalesce(layout, old_layout, 'standard');
+	l := @home.snowflake_internal_parse(declared);
+	most := CASE WHEN (l.shard_bits, l.sequence_bits) = (5, 7) THEN 31 ELSE 1023 END;
 	declared := CASE WHEN l <> @home.snowflake_internal_parse('standard') THEN declared END;
 	IF (shard BETWEEN 0 AND most) IS NOT TRUE THEN
 		RAISE numeric_value_out_of_range USING MESSAGE = concat('shard ', coalesce(shard::text, 'NULL'), ' is out of range'),
@@ -420,9 +426,12 @@ BEGIN
 			HINT = 'Create them again with the layout written out, as in snowflake_timestamp(id, ''standard'').';
 	END IF;
 
-	DROP DOMAIN @home.snowflake_internal_seal;
-	CREATE DOMAIN @home.snowflake_internal_seal AS boolean;
-	EXECUTE concat('ALTER DOMAIN ', '@home.snowflake_internal_seal OWNER TO ', owner);
+	-- A seal that is still right stays.  A session that saw a new one beside the old settings would refuse as in a copy.
+	IF (@home.snowflake_internal_settings()).birthplace IS DISTINCT FROM @home.snowflake_internal_birthplace() THEN
+		DROP DOMAIN @home.snowflake_internal_seal;
+		CREATE DOMAIN @home.snowflake_internal_seal AS boolean;
+		EXECUTE concat('ALTER DOMAIN ', '@home.snowflake_internal_seal OWNER TO ', owner);
+	END IF;
 	EXECUTE concat('CREATE OR REPLACE FUNCTION ', '@home.snowflake_internal_settings(OUT shard int, OUT layout text, OUT birthplace text)',
 		' IMMUTABLE PARALLEL SAFE RETURN ROW(', shard, ', ', quote_nullable(declared), '::text, ',
 		quote_nullable(CASE on_copy WHEN 'refuse' THEN @home.snowflake_internal_birthplace() END), '::text)');
@@ -854,7 +863,6 @@ DECLARE
 	epoch bigint := @home.snowflake_internal_epoch(layout::text);
 	bits int := CASE WHEN epoch < 0 THEN 7 ELSE 12 END;
 	counter regclass := concat('@home.snowflake_position', CASE bits WHEN 7 THEN '_js53' END);
-	shard int := @home.snowflake_internal_shard(CASE bits WHEN 7 THEN 5 ELSE 10 END);
 	previous bigint := below;
 	pos bigint;
 BEGIN
@@ -871,12 +879,12 @@ BEGIN
 			HINT = 'Make this call before the first insert, or commit first.';
 	END IF;
 
-	-- The next position is "pos", or a later tick's if that is in the gap.  That tick may have a new shard.
+	-- No later draw gets a position below "pos".  The shard may change at any moment, so the bound
+	-- must not depend on it.  A position that does not fit js53 is rounded up to one that does.
 	EXECUTE concat('SELECT last_value + is_called::int FROM ', counter) INTO pos;
-	IF (pos - (shard << 12)) & 4194303 >= 1 << bits THEN
-		pos := (((pos - (shard << 12)) >> 22) + 1) << 22;
-	END IF;
-	below := CASE WHEN @home.snowflake_internal_is_within(pos, greatest(epoch, ~epoch), bits, NULL::int, shard)
+	pos := CASE WHEN bits = 12 THEN pos WHEN (pos >> 12) & 1023 > 31 THEN (pos | 4194303) + 1
+		WHEN pos & 4095 > 127 THEN (pos | 4095) + 1 ELSE pos END;
+	below := CASE WHEN @home.snowflake_internal_is_within(pos, greatest(epoch, ~epoch), bits, NULL::int, NULL::int)
 		THEN @home.snowflake_internal_id(pos, greatest(epoch, ~epoch), bits, (pos >> 12 & 1023)::int) ELSE 0 END;
 	PERFORM @home.snowflake_internal_await(counter, 'infinity'::timestamptz, interval '100 years');
 
@@ -936,7 +944,7 @@ BEGIN
 		IF col IS NULL THEN
 			RAISE invalid_parameter_value USING
 				MESSAGE = concat('table ', tbl, ' does not have exactly one column that generates ids'),
-				HINT = 'Give the column the default snowflake_next_id(), or name it in the third argument.';
+				HINT = 'Give the column the default snowflake_nextval(), or name it in the third argument.';
 		END IF;
 	ELSIF NOT EXISTS (SELECT FROM pg_attribute WHERE attrelid = tbl AND attname = col AND attnum > 0 AND NOT attisdropped) THEN
 		RAISE undefined_column USING MESSAGE = concat('column "', col, '" of table ', tbl, ' does not exist'),
@@ -959,15 +967,17 @@ BEGIN
 		OR (SELECT count(DISTINCT @home.snowflake_internal_epoch(layout)) FROM unnest(layouts) layout) > 1
 	THEN
 		RAISE invalid_parameter_value USING MESSAGE = concat('column "', col, '" of table ', tbl, ' has no snowflake layout'),
-			HINT = 'Give the column a default such as snowflake_next_id(), with a constant for any layout.';
+			HINT = 'Give the column a default such as snowflake_nextval(), with a constant for any layout.';
 	END IF;
 	RETURN ROW(col, @home.snowflake_internal_parse(layouts[1]));
 END
 $$;
 
--- From this time on, the generator may have issued ids that no snapshot shows yet.
+-- From this time on, the generator may have issued ids that no snapshot shows yet.  A prepared
+-- transaction that has outlived a restart may have drawn at any time.
 CREATE OR REPLACE FUNCTION @home.snowflake_internal_recent() RETURNS timestamptz STABLE
-	RETURN least(pg_postmaster_start_time(), now() - interval '1 day');
+	RETURN CASE WHEN EXISTS (SELECT FROM pg_prepared_xact() WHERE prepared < pg_postmaster_start_time()) THEN '-infinity'
+		ELSE least(pg_postmaster_start_time(), now() - interval '1 day') END;
 
 -- Records and returns an id for the tick that starts with id "asked", from "lowest" up,
 -- that was not handed out for this table before.  Imports into one table take turns, a
@@ -1075,7 +1085,7 @@ DECLARE
 BEGIN
 	IF ts > clock_timestamp() THEN
 		RAISE numeric_value_out_of_range USING MESSAGE = concat('time ', ts, ' is in the future'),
-			HINT = 'Give a time that has passed. For the present, use snowflake_next_id().';
+			HINT = 'Give a time that has passed. For the present, use snowflake_nextval().';
 	ELSIF asked < @home.snowflake_internal_counters_end(l.tick, l.shard_bits + l.sequence_bits) THEN
 		RAISE numeric_value_out_of_range USING MESSAGE = concat('time ', ts, ' is too close to the epoch'),
 			DETAIL = 'So small an id would read as one from a counter.',
@@ -1084,8 +1094,9 @@ BEGIN
 	WHILE held IS NOT NULL LOOP
 		id := @home.snowflake_internal_reserve(tbl::oid::@home.snowflake_internal_writable, asked, held + 1, l.epoch, l.sequence_bits = 7);
 
-		-- An open transaction may have drawn this js53 id, up to 32 ms after its time.  Wait, so that the table shows it.
-		id_time := @home.snowflake_internal_time(id, l) + '33 ms';
+		-- An open transaction may have drawn this js53 id.  Wait, so that the table shows it.  That
+		-- transaction may have begun after the id's time, by 32 ms and by any step back of the clock.
+		id_time := @home.snowflake_internal_time(id, l) + '10 s';
 		IF l.sequence_bits = 7 AND id_time >= greatest(@home.snowflake_internal_recent(), settled) THEN
 			settled := CASE WHEN current_setting('transaction_isolation') NOT IN ('repeatable read', 'serializable')
 				THEN @home.snowflake_internal_await('@home.snowflake_position_js53'::regclass, id_time, interval '5 s') END;
@@ -1299,8 +1310,11 @@ IF to_regclass('@home.snowflake_lift') IS NOT NULL THEN
 ELSIF to_regproc('@home.snowflake_internal_sole_layout') IS NOT NULL THEN
 	-- The position of 2.0 had no shard, so its newest tick must end.  A draw that is held off
 	-- here fails afterwards, since its old text calls a function that is dropped below.
+	--
+	-- 2.0 takes its two positions in any order, so locking both would deadlock, and js53 needs
+	-- no lock.  Its old and new positions are the same for shard 0, and otherwise lie thousands
+	-- apart.  So each text takes a position of the other for a gap, and opens a later tick.
 	ALTER SEQUENCE @home.snowflake_position NO CYCLE;
-	ALTER SEQUENCE @home.snowflake_position_js53 NO CYCLE;
 	PERFORM @home.snowflake_internal_close_tick(counter, pg_sequence_last_value(counter) >> 22)
 	FROM unnest(ARRAY['@home.snowflake_position', '@home.snowflake_position_js53']::regclass[]) counter;
 

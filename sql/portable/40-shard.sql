@@ -86,11 +86,11 @@ CREATE OR REPLACE FUNCTION @home.snowflake_set_shard(shard int, layout @home.sno
 AS $$
 DECLARE
 	owner regrole := @home.snowflake_internal_check_owner('set the snowflake shard');
-	old_shard int := (@home.snowflake_internal_settings()).shard;
-	old_layout text := (@home.snowflake_internal_settings()).layout;
-	declared text := coalesce(layout, old_layout, 'standard');
-	l @home.snowflake_internal_fields := @home.snowflake_internal_parse(declared);
-	most int := CASE WHEN (l.shard_bits, l.sequence_bits) = (5, 7) THEN 31 ELSE 1023 END;
+	old_shard int;
+	old_layout text;
+	declared text;
+	l @home.snowflake_internal_fields;
+	most int;
 	counter regclass;
 	ticks regclass;
 	command text;
@@ -103,6 +103,12 @@ DECLARE
 			AND (classid, objid) NOT IN (SELECT * FROM @home.snowflake_internal_spellers())
 			AND (pg_identify_object(classid, objid, 0)).identity !~ '(^| )pg_temp[_0-9]*[.]');
 BEGIN
+	-- This locks the seal, and so waits for any other call to commit.  The settings are read only afterwards.
+	COMMENT ON DOMAIN @home.snowflake_internal_seal IS NULL;
+	SELECT s.shard, s.layout INTO old_shard, old_layout FROM @home.snowflake_internal_settings() s;
+	declared := coalesce(layout, old_layout, 'standard');
+	l := @home.snowflake_internal_parse(declared);
+	most := CASE WHEN (l.shard_bits, l.sequence_bits) = (5, 7) THEN 31 ELSE 1023 END;
 	declared := CASE WHEN l <> @home.snowflake_internal_parse('standard') THEN declared END;
 	IF (shard BETWEEN 0 AND most) IS NOT TRUE THEN
 		RAISE numeric_value_out_of_range USING MESSAGE = concat('shard ', coalesce(shard::text, 'NULL'), ' is out of range'),
@@ -117,9 +123,12 @@ BEGIN
 			HINT = 'Create them again with the layout written out, as in snowflake_timestamp(id, ''standard'').';
 	END IF;
 
-	DROP DOMAIN @home.snowflake_internal_seal;
-	CREATE DOMAIN @home.snowflake_internal_seal AS boolean;
-	EXECUTE concat('ALTER DOMAIN ', '@home.snowflake_internal_seal OWNER TO ', owner);
+	-- A seal that is still right stays.  A session that saw a new one beside the old settings would refuse as in a copy.
+	IF (@home.snowflake_internal_settings()).birthplace IS DISTINCT FROM @home.snowflake_internal_birthplace() THEN
+		DROP DOMAIN @home.snowflake_internal_seal;
+		CREATE DOMAIN @home.snowflake_internal_seal AS boolean;
+		EXECUTE concat('ALTER DOMAIN ', '@home.snowflake_internal_seal OWNER TO ', owner);
+	END IF;
 	EXECUTE concat('CREATE OR REPLACE FUNCTION ', '@home.snowflake_internal_settings(OUT shard int, OUT layout text, OUT birthplace text)',
 		' IMMUTABLE PARALLEL SAFE RETURN ROW(', shard, ', ', quote_nullable(declared), '::text, ',
 		quote_nullable(CASE on_copy WHEN 'refuse' THEN @home.snowflake_internal_birthplace() END), '::text)');

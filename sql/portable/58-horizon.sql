@@ -49,7 +49,6 @@ DECLARE
 	epoch bigint := @home.snowflake_internal_epoch(layout::text);
 	bits int := CASE WHEN epoch < 0 THEN 7 ELSE 12 END;
 	counter regclass := concat('@home.snowflake_position', CASE bits WHEN 7 THEN '_js53' END);
-	shard int := @home.snowflake_internal_shard(CASE bits WHEN 7 THEN 5 ELSE 10 END);
 	previous bigint := below;
 	pos bigint;
 BEGIN
@@ -66,12 +65,12 @@ BEGIN
 			HINT = 'Make this call before the first insert, or commit first.';
 	END IF;
 
-	-- The next position is "pos", or a later tick's if that is in the gap.  That tick may have a new shard.
+	-- No later draw gets a position below "pos".  The shard may change at any moment, so the bound
+	-- must not depend on it.  A position that does not fit js53 is rounded up to one that does.
 	EXECUTE concat('SELECT last_value + is_called::int FROM ', counter) INTO pos;
-	IF (pos - (shard << 12)) & 4194303 >= 1 << bits THEN
-		pos := (((pos - (shard << 12)) >> 22) + 1) << 22;
-	END IF;
-	below := CASE WHEN @home.snowflake_internal_is_within(pos, greatest(epoch, ~epoch), bits, NULL::int, shard)
+	pos := CASE WHEN bits = 12 THEN pos WHEN (pos >> 12) & 1023 > 31 THEN (pos | 4194303) + 1
+		WHEN pos & 4095 > 127 THEN (pos | 4095) + 1 ELSE pos END;
+	below := CASE WHEN @home.snowflake_internal_is_within(pos, greatest(epoch, ~epoch), bits, NULL::int, NULL::int)
 		THEN @home.snowflake_internal_id(pos, greatest(epoch, ~epoch), bits, (pos >> 12 & 1023)::int) ELSE 0 END;
 	PERFORM @home.snowflake_internal_await(counter, 'infinity'::timestamptz, interval '100 years');
 

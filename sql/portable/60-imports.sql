@@ -47,7 +47,7 @@ BEGIN
 		IF col IS NULL THEN
 			RAISE invalid_parameter_value USING
 				MESSAGE = concat('table ', tbl, ' does not have exactly one column that generates ids'),
-				HINT = 'Give the column the default snowflake_next_id(), or name it in the third argument.';
+				HINT = 'Give the column the default snowflake_nextval(), or name it in the third argument.';
 		END IF;
 	ELSIF NOT EXISTS (SELECT FROM pg_attribute WHERE attrelid = tbl AND attname = col AND attnum > 0 AND NOT attisdropped) THEN
 		RAISE undefined_column USING MESSAGE = concat('column "', col, '" of table ', tbl, ' does not exist'),
@@ -70,15 +70,17 @@ BEGIN
 		OR (SELECT count(DISTINCT @home.snowflake_internal_epoch(layout)) FROM unnest(layouts) layout) > 1
 	THEN
 		RAISE invalid_parameter_value USING MESSAGE = concat('column "', col, '" of table ', tbl, ' has no snowflake layout'),
-			HINT = 'Give the column a default such as snowflake_next_id(), with a constant for any layout.';
+			HINT = 'Give the column a default such as snowflake_nextval(), with a constant for any layout.';
 	END IF;
 	RETURN ROW(col, @home.snowflake_internal_parse(layouts[1]));
 END
 $$;
 
--- From this time on, the generator may have issued ids that no snapshot shows yet.
+-- From this time on, the generator may have issued ids that no snapshot shows yet.  A prepared
+-- transaction that has outlived a restart may have drawn at any time.
 CREATE OR REPLACE FUNCTION @home.snowflake_internal_recent() RETURNS timestamptz STABLE
-	RETURN least(pg_postmaster_start_time(), now() - interval '1 day');
+	RETURN CASE WHEN EXISTS (SELECT FROM pg_prepared_xact() WHERE prepared < pg_postmaster_start_time()) THEN '-infinity'
+		ELSE least(pg_postmaster_start_time(), now() - interval '1 day') END;
 
 -- Records and returns an id for the tick that starts with id "asked", from "lowest" up,
 -- that was not handed out for this table before.  Imports into one table take turns, a
@@ -186,7 +188,7 @@ DECLARE
 BEGIN
 	IF ts > clock_timestamp() THEN
 		RAISE numeric_value_out_of_range USING MESSAGE = concat('time ', ts, ' is in the future'),
-			HINT = 'Give a time that has passed. For the present, use snowflake_next_id().';
+			HINT = 'Give a time that has passed. For the present, use snowflake_nextval().';
 	ELSIF asked < @home.snowflake_internal_counters_end(l.tick, l.shard_bits + l.sequence_bits) THEN
 		RAISE numeric_value_out_of_range USING MESSAGE = concat('time ', ts, ' is too close to the epoch'),
 			DETAIL = 'So small an id would read as one from a counter.',
@@ -195,8 +197,9 @@ BEGIN
 	WHILE held IS NOT NULL LOOP
 		id := @home.snowflake_internal_reserve(tbl::oid::@home.snowflake_internal_writable, asked, held + 1, l.epoch, l.sequence_bits = 7);
 
-		-- An open transaction may have drawn this js53 id, up to 32 ms after its time.  Wait, so that the table shows it.
-		id_time := @home.snowflake_internal_time(id, l) + '33 ms';
+		-- An open transaction may have drawn this js53 id.  Wait, so that the table shows it.  That
+		-- transaction may have begun after the id's time, by 32 ms and by any step back of the clock.
+		id_time := @home.snowflake_internal_time(id, l) + '10 s';
 		IF l.sequence_bits = 7 AND id_time >= greatest(@home.snowflake_internal_recent(), settled) THEN
 			settled := CASE WHEN current_setting('transaction_isolation') NOT IN ('repeatable read', 'serializable')
 				THEN @home.snowflake_internal_await('@home.snowflake_position_js53'::regclass, id_time, interval '5 s') END;

@@ -68,8 +68,11 @@ IF to_regclass('@home.snowflake_lift') IS NOT NULL THEN
 ELSIF to_regproc('@home.snowflake_internal_sole_layout') IS NOT NULL THEN
 	-- The position of 2.0 had no shard, so its newest tick must end.  A draw that is held off
 	-- here fails afterwards, since its old text calls a function that is dropped below.
+	--
+	-- 2.0 takes its two positions in any order, so locking both would deadlock, and js53 needs
+	-- no lock.  Its old and new positions are the same for shard 0, and otherwise lie thousands
+	-- apart.  So each text takes a position of the other for a gap, and opens a later tick.
 	ALTER SEQUENCE @home.snowflake_position NO CYCLE;
-	ALTER SEQUENCE @home.snowflake_position_js53 NO CYCLE;
 	PERFORM @home.snowflake_internal_close_tick(counter, pg_sequence_last_value(counter) >> 22)
 	FROM unnest(ARRAY['@home.snowflake_position', '@home.snowflake_position_js53']::regclass[]) counter;
 

@@ -84,6 +84,20 @@ for my $order ([qw(standard js53)], [qw(js53 standard)])
 }
 $open->quit;
 
+# The second change restores the shard that it saw when it began, and names no layout.
+portable_database($node, 'contested', '', 'SELECT snowflake_set_shard(7)');
+my ($early, $late) = map { $node->session('contested') } 1, 2;
+$early->query_safe(q{BEGIN; SELECT snowflake_set_shard(3, 'js53'); SELECT snowflake_next_id()});
+begin_waiting($node, $late, 'SELECT snowflake_set_shard(7)');
+$early->query_safe('COMMIT');
+$late->query_safe('');
+$_->quit for $early, $late;
+is($node->sql(q{SELECT last_value >> 12 & 1023 FROM snowflake_tick}, 'contested'), 7, 'a change that waited for another starts from its shard');
+is($node->error_of(q{SELECT snowflake_next_id('js53')}, 'contested'), '', 'and keeps its layout');
+my $birthplace = 'SELECT snowflake_internal_birthplace();';
+like($node->sql("$birthplace SELECT FROM snowflake_set_shard(7); $birthplace", 'contested'), qr/\A(.+)\n\1\z/,
+	'a change keeps the birthplace, so that no session takes the database for a copy meanwhile');
+
 portable_database($node, 'development', '', (examples('portable', 'The shard, and copies'))[1]);
 $node->sql('CREATE DATABASE test1 TEMPLATE development');
 is($node->sql('SELECT snowflake_shard(snowflake_next_id())', $_), 31, "$_: copies can be allowed")

@@ -96,4 +96,17 @@ $node->sql(q{SELECT snowflake_advance(snowflake_min_id(now() + '0.9 s', 'standar
 is($node->sql(qq{CALL snowflake_await_horizon(NULL, 'standard') \\gset\nSELECT FROM snowflake_set_shard(6); SELECT :below <= snowflake_next_id()}),
 	't', 'it holds through a change of the shard');
 
+# The lock on pg_extension stalls a call that has begun, while the shard rises and a tick is opened ahead of the clock.
+($writer, $reader) = map { $node->session } 1, 2;
+for my $case ([ 'standard', 8 ], [ 'js53', 9 ])
+{
+	my ($layout, $shard) = @$case;
+	$writer->query_safe('BEGIN; LOCK pg_extension');
+	begin_waiting($node, $reader, "CALL snowflake_await_horizon(NULL, '$layout')");
+	$writer->query_safe(qq{SELECT snowflake_set_shard($shard);
+		SELECT snowflake_advance(snowflake_min_id(clock_timestamp() + '0.9 s', '$layout'), '$layout'); SELECT snowflake_next_id('$layout'); COMMIT});
+	cmp_ok($reader->query_safe(''), '<=', $writer->query_safe("SELECT snowflake_next_id('$layout')"), "$layout: and through one during the call");
+}
+$_->quit for $writer, $reader;
+
 done_testing();

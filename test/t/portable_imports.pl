@@ -72,6 +72,19 @@ $node->sql(q{COMMIT PREPARED 'drawn'});
 like($node->error_of("BEGIN ISOLATION LEVEL REPEATABLE READ; $crowded"), $unseen, 'an old snapshot could miss those rows too');
 is($node->sql("SELECT count(*) FROM loose WHERE id = ($crowded)"), 0, 'after the commit, the import avoids those ids');
 
+# A prepared transaction outlives a restart, after which its ids are no longer recent by the clock.
+my $old = $open->query_safe(q{BEGIN; INSERT INTO small SELECT FROM generate_series(1, 5000); INSERT INTO t DEFAULT VALUES;
+	SELECT snowflake_timestamp(id, 'js53') FROM small GROUP BY 1 ORDER BY count(*) DESC LIMIT 1; PREPARE TRANSACTION 'old'});
+$open->quit;
+$node->set_clock(2 * 86400);
+$node->restart;
+is($node->sql("SELECT snowflake_id_at('$old', 't') & 2048"), 2048, 'an import keeps to its half of a tick beside a transaction prepared days ago');
+like($node->error_of("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT snowflake_id_at('$old', 'small')"), $unseen, 'and in js53 does not overlook it');
+$node->sql(q{ROLLBACK PREPARED 'old'});
+$node->set_clock(0);
+$node->restart;
+$open = $node->session;
+
 my $importer = $node->session;
 for my $action ('NOTHING', 'UPDATE SET n = 0')
 {
@@ -141,5 +154,18 @@ my %rights = (SELECT => qr/42501/, INSERT => qr/42501/, 'SELECT (id), INSERT' =>
 like($node->error_of("BEGIN; GRANT $_ ON t TO importer; SET ROLE importer; $call"), $rights{$_}, "a role with $_") for sort keys %rights;
 like($node->error_of("BEGIN; GRANT ALL ON t TO importer; ALTER TABLE t ENABLE ROW LEVEL SECURITY; SET ROLE importer; $call"),
 	qr/42501: .*row-level security/, 'a role that may not see every row');
+
+# The clock steps back inside a transaction, which then draws ids with times from before its own start.
+$node->set_clock(100);
+($open, $importer) = map { $node->session } 1, 2;
+$open->query_safe('TRUNCATE small; BEGIN');
+$node->set_clock(95);
+$full = $open->query_safe(q{INSERT INTO small (n) SELECT 1 FROM generate_series(1, 5000);
+	SELECT snowflake_timestamp(id, 'js53') FROM small GROUP BY 1 ORDER BY count(*) DESC LIMIT 1});
+$node->await("SELECT now() > '$full'");
+begin_waiting($node, $importer, "INSERT INTO small VALUES (snowflake_id_at('$full', 'small'), 2) ON CONFLICT DO NOTHING");
+$open->query_safe('COMMIT');
+is($importer->query_safe('SELECT count(*) FROM small'), 5001, 'an import loses no row after a step of the clock');
+$_->quit for $open, $importer;
 
 done_testing();

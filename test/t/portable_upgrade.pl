@@ -101,6 +101,20 @@ $writer->query_safe('COMMIT');
 is(($late->query("SELECT snowflake_next_id() > $drawn"))[0], 't', "a draw that the upgrade held off gets no id from 2.0's code, and works when tried again");
 $_->quit for $writer, $upgrader, $late;
 
+# 2.0 locks its two positions in the order of the draws.  The clock stands still, so the ids lead it.
+for my $shard (0, 1)
+{
+	my $name = old_database("mixed$shard", "SELECT snowflake_set_shard($shard, 'js53')", '2.0');
+	my $burst = q{SELECT snowflake_next_id('js53') FROM generate_series(1, 200);};
+	$writer = $node->session($name);
+	my @ids = $writer->query_safe("BEGIN; $burst $burst");
+	is($node->error_of("SET lock_timeout = '10s'; $upgrade", $name), '', "shard $shard: the script does not wait for a transaction that has drawn only js53");
+	push @ids, map { ($writer->query_safe($burst), $node->sql($burst, $name)) } 1 .. 3;
+	@ids = map { split /\n/ } @ids;
+	is(scalar(grep { $ids[$_] > $ids[ $_ - 1 ] } 1 .. $#ids), 1599, 'whose ids ascend with those of the new generator');
+	$writer->quit;
+}
+
 my %uses = (
 	twitter => q{CREATE FUNCTION f() RETURNS bigint LANGUAGE plpgsql AS $$ BEGIN RETURN snowflake_nextval('twitter'); END $$},
 	js53    => q{SELECT snowflake_nextval('js53')});
