@@ -61,7 +61,7 @@ asserting_server() {
 		(
 			private_apt "$root" amd64 deb-src "$2"
 			"${apt[@]}" source "postgresql-$1"
-			cd "postgresql-$1"-*/
+			cd "postgresql-$1"-*/ || exit
 			./configure --quiet --prefix="$root/postgresql" --enable-cassert --enable-debug --enable-tap-tests \
 				--without-icu --without-readline --without-zlib CFLAGS=-O1 CPPFLAGS=-DUSE_VALGRIND
 			make -s -j"$(nproc)" install

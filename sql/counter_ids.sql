@@ -97,6 +97,17 @@ SELECT outcome(statement), statement FROM unnest(ARRAY(SELECT 'SELECT FROM t WHE
 	'SELECT FROM t, limits WHERE TS < ''infinity'' AND TS > cutoff', 'SELECT FROM united WHERE at > CUT', 'DELETE FROM parted WHERE TS < CUT AND id > 1000']) statement;
 \set ECHO all
 
+-- A costly lower bound also comes before a join's condition that the inner scan tests.
+BEGIN;
+CREATE TABLE by_n AS SELECT id, n FROM t;
+CREATE INDEX ON by_n (n);
+SET LOCAL enable_seqscan = off;
+SET LOCAL enable_hashjoin = off;
+SET LOCAL enable_mergejoin = off;
+SELECT v.n, by_n.n FROM (VALUES (1, timestamptz 'infinity'), (4, 'infinity')) v (n, other)
+	LEFT JOIN by_n ON by_n.n = v.n AND snowflake_timestamp(id) > costly() AND snowflake_timestamp(id) <> other;
+ROLLBACK;
+
 -- The limit is 2^40, or the epoch's first hour if that is lower.
 SELECT layout, id, outcome(format('SELECT FROM (SELECT %s::bigint AS id OFFSET 0) s WHERE snowflake_timestamp(id, %L) < now()', id, layout))
 FROM (VALUES ('standard', 1099511627776), ('js53', 14745600000), ('twitter', 1099511627776)) v (layout, first), generate_series(first - 1, first) id;

@@ -130,5 +130,5 @@ notice_paths(PlannerInfo *root, RelOptInfo *rel, Index number,
 	if (previous_paths_hook)
 		previous_paths_hook(root, rel, number, entry);
 	if (may_rewrite())
-		timeless_decode_last(rel);
+		timeless_decode_last(root, rel);
 }

@@ -18,6 +18,7 @@
 #include "access/stratnum.h"
 #include "nodes/makefuncs.h"
 #include "optimizer/clauses.h"
+#include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "utils/fmgroids.h"
 
@@ -54,15 +55,20 @@ timeless_checks(List *calls, List *conditions)
 /*
  * Has a scan test the conditions that call the decoder after all its others.
  * So a row that a lower bound leaves out, or that a barrier view's condition
- * on the same table hides, raises no error.  The scan's paths have their costs
- * already, and the planner reads these once more only to sort the conditions.
+ * on the same table hides, raises no error.  The inner scan of a nested loop
+ * may test the join's conditions too.  The scan's paths have their costs
+ * already, so this only decides the order, and makes such a join look dearer.
  */
 void
-timeless_decode_last(RelOptInfo *rel)
+timeless_decode_last(PlannerInfo *root, RelOptInfo *rel)
 {
+	List *conditions = list_concat_copy(rel->baserestrictinfo, rel->joininfo);
+	QualCost total;
 	ListCell *cell;
 
-	foreach (cell, rel->baserestrictinfo)
+	/* This stores each condition's cost, unless it has one. */
+	cost_qual_eval(&total, conditions, root);
+	foreach (cell, conditions)
 		if (calls_decoder((Node *) lfirst_node(RestrictInfo, cell)->clause,
 						  NULL))
 			lfirst_node(RestrictInfo, cell)->eval_cost.per_tuple +=

@@ -15,7 +15,7 @@
 #define CHEAP_CALL (-2)
 
 extern List *timeless_checks(List *calls, List *conditions);
-extern void timeless_decode_last(RelOptInfo *rel);
+extern void timeless_decode_last(PlannerInfo *root, RelOptInfo *rel);
 extern Expr *timeless_or(const FuncExpr *call, Expr *condition);
 
 #endif
