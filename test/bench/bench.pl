@@ -13,7 +13,7 @@ my $burst = 2_000_000;    # half of what the default drift allows
 sub bulk_query
 {
 	my ($call, $rows) = @_;
-	return "SELECT count($call) FROM (SELECT generate_series(1::bigint, $rows) id) g";
+	return "SELECT count($call) FROM (SELECT generate_series((1::bigint << 40) + 1, (1::bigint << 40) + $rows) id) g";
 }
 
 sub ns_a_row
