@@ -46,7 +46,7 @@ layout_parse(const char *text, Layout *layout, Cause *cause)
 		copy[i] = (char) pg_ascii_tolower(text[i]);
 	}
 
-	*layout = layout_presets[0].layout;
+	*layout = *STANDARD_LAYOUT;
 	for (char *item = copy, *next; item != NULL; item = next)
 	{
 		next = cut_item(item);

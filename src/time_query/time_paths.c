@@ -19,6 +19,8 @@
 #include "time_query/time_condition.h"
 #include "time_query/time_paths.h"
 
+static void offer_scan(PlannerInfo *root, IndexOptInfo *index, int column,
+					   const FuncExpr *call, ScanDirection direction);
 static FuncExpr *wanted_time(PlannerInfo *root, RelOptInfo *rel);
 static List *order_of(PlannerInfo *root, IndexOptInfo *index, int column,
 					  const FuncExpr *call, ScanDirection direction);
@@ -32,22 +34,31 @@ time_paths_add(PlannerInfo *root, RelOptInfo *rel)
 	FuncExpr *call = wanted_time(root, rel);
 	ListCell *cell;
 
-	foreach (cell, call != NULL ? rel->indexlist : NIL)
+	if (call == NULL)
+		return;
+	foreach (cell, rel->indexlist)
 	{
 		IndexOptInfo *index = lfirst(cell);
 
 		if (index->relam != BTREE_AM_OID || (index->indpred && !index->predOK))
 			continue;
-		for (int i = 0; i < 2 * index->nkeycolumns; i++)
+		for (int column = 0; column < index->nkeycolumns; column++)
 		{
-			ScanDirection direction =
-				i % 2 ? BackwardScanDirection : ForwardScanDirection;
-			List *order = order_of(root, index, i / 2, call, direction);
-
-			if (order != NIL)
-				add_scan(root, index, order, direction);
+			offer_scan(root, index, column, call, ForwardScanDirection);
+			offer_scan(root, index, column, call, BackwardScanDirection);
 		}
 	}
+}
+
+/* Adds a scan if the query can use the order of this column's time. */
+static void
+offer_scan(PlannerInfo *root, IndexOptInfo *index, int column,
+		   const FuncExpr *call, ScanDirection direction)
+{
+	List *order = order_of(root, index, column, call, direction);
+
+	if (order != NIL)
+		add_scan(root, index, order, direction);
 }
 
 /* A time that the query sorts by, or that a branch of a union puts out. */
