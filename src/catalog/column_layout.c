@@ -23,8 +23,7 @@
 typedef struct Search
 {
 	Snapshot as_of;
-	List *
-		visited; /* of Form_pg_attribute, since foreign keys can form cycles */
+	List *visited; /* of Form_pg_attribute; foreign keys can form cycles */
 } Search;
 
 static ColumnLayout visit(Search *search, Oid table, const char *name);

@@ -39,7 +39,12 @@ is_restoring(void)
 			return castNode(CopyStmt, plan->utilityStmt)->is_from;
 		case CMDTAG_ALTER_TABLE:
 		case CMDTAG_INSERT:
-			/* A dump has no search path.  From 17, an index build sets one. */
+
+			/*
+			 * A dump has no search path, except while an index is built on 17
+			 * or later.  Its INSERT reads no table, and so has only its target
+			 * and its values in the range table.
+			 */
 			return (*namespace_search_path == '\0' ||
 					!strcmp(namespace_search_path, "pg_catalog, pg_temp")) &&
 				   list_length(plan->rtable) <= 2;

@@ -33,7 +33,10 @@ snowflake_timestamp(PG_FUNCTION_ARGS)
 	{
 		refuse_timeless(layout, id);
 
-		/* In earlier releases, no condition on the time was true of this id. */
+		/*
+		 * This is a restore or an ANALYZE.  Earlier releases selected no
+		 * negative id by its time, and a NULL keeps it so.
+		 */
 		if (id < 0)
 			PG_RETURN_NULL();
 	}

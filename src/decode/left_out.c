@@ -5,8 +5,9 @@
  * A layout that is left out never means anything but 'standard'.  The call is
  * refused if the database has switched on other layouts, or if its statement
  * reads a column of another layout, since a table can move without the switch.
- * A call in a table's definition stays, or the table would be unusable.  Only
- * a Citus table of another layout, locked by this transaction, refuses it.
+ * A call in a table's definition is not refused, or the table would be
+ * unusable.  There are two exceptions: a call for a time such as now(), and
+ * any call once the transaction has locked a Citus table of another layout.
  *
  * The server fills in default arguments before it shows a call to its support
  * function, so a default of 'standard' could not be told from a layout that

@@ -115,8 +115,7 @@ make_marker(Oid decoder, Expr *condition)
 						InvalidOid, COERCE_EXPLICIT_CALL);
 }
 
-/* NULL unless this is snowflake_timestamp() of a column, in a constant layout.
- */
+/* The constant layout of snowflake_timestamp(column); otherwise NULL. */
 const Layout *
 layout_of_call(const Node *call)
 {
